@@ -1,0 +1,2 @@
+//! Rows in, tables out.
+#![doc(hidden)]

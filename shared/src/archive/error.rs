@@ -1,0 +1,36 @@
+//! What can go wrong with the archive.
+
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ArchiveError {
+    #[error("cannot use the store at {}: {cause}", folder.display())]
+    Folder { folder: PathBuf, cause: String },
+    #[error("cannot {action} {key} in the store: {cause}")]
+    Store { action: &'static str, key: String, cause: String },
+    #[error("{key} is already in the store; is another database using the same store?")]
+    Exists { key: String },
+    #[error("{key} is missing from the store")]
+    Missing { key: String },
+    #[error("{key} is damaged: {cause}")]
+    Damaged { key: String, cause: String },
+    #[error("{key} was written in archive format {format} by a newer creel; upgrade creel to read it")]
+    Newer { key: String, format: u32 },
+    #[error("a worker stopped unexpectedly: {0}")]
+    Worker(#[from] tokio::task::JoinError),
+}
+
+impl ArchiveError {
+    pub(super) fn damaged(key: &str, cause: impl ToString) -> Self {
+        Self::Damaged { key: key.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(super) fn unwritable(key: &str, cause: impl ToString) -> Self {
+        Self::Store { action: "write", key: key.to_owned(), cause: cause.to_string() }
+    }
+
+    /// Whether the store answered, and the object is not what was written.
+    pub fn is_loss(&self) -> bool {
+        matches!(self, Self::Missing { .. } | Self::Damaged { .. })
+    }
+}

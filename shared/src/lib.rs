@@ -1,0 +1,12 @@
+//! The words that all of creel's stages use: project files, responses, rows, run ids, and the raw archive.
+//!
+//! This crate is internal to the `creel` binary. Its items may change in any release.
+#![doc(hidden)]
+
+pub mod archive;
+pub mod project;
+pub mod reading;
+pub mod response;
+pub mod run_id;
+pub mod text;
+pub mod value;

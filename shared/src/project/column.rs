@@ -1,0 +1,158 @@
+//! A column: a selector, the type of what it finds, and the rules that the value must keep.
+
+use jiff::tz::TimeZone;
+use regex::Regex;
+use serde::{Serialize, Serializer};
+
+use super::names;
+use super::selector::{self, Compiled, Selector};
+use super::toml_file::{Literal, Node, Section};
+use crate::value::Type;
+
+const RULE_KEYS: [&str; 4] = ["min", "max", "pattern", "one_of"];
+const KEYS: [&str; 7] = ["type", "optional", "format", "timezone", "decimal_mark", "track", "on_violation"];
+
+#[derive(Debug, Serialize)]
+pub struct Column {
+    pub name: String,
+    pub selector: Selector,
+    #[serde(rename = "type")]
+    pub kind: Type,
+    pub optional: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<TimeFormat>,
+    /// The column's own, else the source's.
+    #[serde(serialize_with = "zone_name")]
+    pub timezone: TimeZone,
+    /// The column's own, else the source's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal_mark: Option<DecimalMark>,
+    pub track: bool,
+    pub rules: Rules,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeFormat {
+    Unix,
+    UnixMs,
+    Strftime(String),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Rules {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min: Option<Literal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max: Option<Literal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<Compiled<Regex>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub one_of: Vec<Literal>,
+    pub on_violation: OnViolation,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum OnViolation {
+    #[default]
+    Reject,
+    Flag,
+}
+
+/// How a source writes numbers and times, unless a column says otherwise.
+pub(super) struct Conventions {
+    pub timezone: TimeZone,
+    pub decimal_mark: Option<DecimalMark>,
+}
+
+impl Conventions {
+    pub const NONE: Self = Self { timezone: TimeZone::UTC, decimal_mark: None };
+
+    pub fn overridden_by(&self, section: &Section) -> Self {
+        let timezone = |node: &Node| node.written(r#""Europe/Berlin" or "UTC""#, |name| TimeZone::get(name).ok());
+        let decimal_mark = |node: &Node| {
+            node.written(r#""." or ",""#, |mark| match mark {
+                "." => Some(DecimalMark::Point),
+                "," => Some(DecimalMark::Comma),
+                _ => None,
+            })
+        };
+        Self {
+            timezone: section.get("timezone", timezone).unwrap_or_else(|| self.timezone.clone()),
+            decimal_mark: section.get("decimal_mark", decimal_mark).or(self.decimal_mark),
+        }
+    }
+}
+
+impl Column {
+    pub(super) fn read(name: &str, node: &Node, source: &Conventions) -> Option<Self> {
+        if let Err(why) = names::check_column(name) {
+            node.report(why);
+        }
+        let column = Selector::section(node, &[&KEYS[..], &RULE_KEYS].concat())?;
+        let selector = Selector::read_from(&column);
+        let kind = column.node("type").map_or(Some(Type::Text), Node::choice)?;
+        forbid_idle_keys(&column, kind);
+        let Conventions { timezone, decimal_mark } = source.overridden_by(&column);
+        Some(Self {
+            name: name.to_owned(),
+            kind,
+            optional: column.get("optional", Node::boolean).unwrap_or(false),
+            format: column.get("format", |node| time_format(node, kind)),
+            timezone: if kind.is_time() { timezone } else { TimeZone::UTC },
+            decimal_mark: decimal_mark.filter(|_| kind.is_number()),
+            track: column.get("track", Node::boolean).unwrap_or(true),
+            rules: Rules {
+                min: column.get("min", Node::literal),
+                max: column.get("max", Node::literal),
+                pattern: column.get("pattern", selector::regex),
+                one_of: column.each("one_of", Node::literal),
+                on_violation: column.get("on_violation", Node::choice).unwrap_or_default(),
+            },
+            selector: selector?,
+        })
+    }
+}
+
+fn forbid_idle_keys(column: &Section, kind: Type) {
+    let only_for = |keys: &[&str], fits: bool, types: &str| {
+        if !fits {
+            column.forbid(keys, &format!("this is for {types}, and the column's `type` is {kind}"));
+        }
+    };
+    only_for(&["format", "timezone"], kind.is_time(), "dates and timestamps");
+    only_for(&["decimal_mark"], kind.is_number(), "numbers");
+    only_for(&["min", "max"], kind.is_number() || kind.is_time(), "numbers, dates and timestamps");
+    if RULE_KEYS.iter().all(|key| column.node(key).is_none()) {
+        column.forbid(&["on_violation"], "the column has no rule; give `min`, `max`, `pattern` or `one_of`");
+    }
+}
+
+fn time_format(node: &Node, kind: Type) -> Option<TimeFormat> {
+    node.written(r#""%d/%m/%Y", "%d %b %Y %H:%M", "unix" or "unix_ms", with a year, month and day"#, |format| {
+        match format {
+            "unix" => return Some(TimeFormat::Unix),
+            "unix_ms" => return Some(TimeFormat::UnixMs),
+            _ => {}
+        }
+        // A format that cannot read back a time that it wrote would reject every row.
+        let sample = jiff::civil::date(2001, 2, 3).at(4, 5, 6, 0).in_tz("Etc/UTC").ok()?;
+        let written = jiff::fmt::strtime::format(format, &sample).ok()?;
+        let read = jiff::fmt::strtime::parse(format, written).ok()?;
+        (!kind.is_time() || read.to_date().is_ok() || read.timestamp().is_some())
+            .then(|| TimeFormat::Strftime(format.to_owned()))
+    })
+}
+
+fn zone_name<S: Serializer>(zone: &TimeZone, serializer: S) -> Result<S::Ok, S::Error> {
+    zone.iana_name().serialize(serializer)
+}

@@ -1,0 +1,57 @@
+//! A user's project: `creel.toml` and `sources/*.toml`.
+//!
+//! Each file is read once into validated types, with its selectors compiled, so later code cannot meet
+//! a bad one. Reading goes on past a mistake, so that one pass reports them all.
+
+mod column;
+mod fetch;
+mod gates;
+mod names;
+mod page;
+mod problem;
+mod quantity;
+mod selector;
+mod settings;
+mod source;
+mod table;
+mod toml_file;
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+pub use column::{Column, DecimalMark, OnViolation, Rules, TimeFormat};
+pub use fetch::FetchSettings;
+pub use gates::Gates;
+pub use page::{Follow, Page, PageFormat};
+pub use problem::{Place, Problem, Problems};
+pub use quantity::{Rate, Share};
+pub use selector::{Compiled, Find, Meta, Selector};
+pub use settings::{DatabaseUrl, Settings};
+pub use source::Source;
+pub use table::{Load, Table};
+pub use toml_file::{Literal, LiteralKind};
+
+const SOURCES: &str = "sources";
+
+/// Reads every source of the project in `dir`, in name order. Each gives itself or its problems.
+pub fn read_sources(dir: &Path) -> Vec<Result<Source, Problems>> {
+    let listed = std::fs::read_dir(dir.join(SOURCES)).and_then(|entries| {
+        entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<Result<Vec<_>, _>>()
+    });
+    let mut files = match listed {
+        Ok(files) => files,
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        Err(error) => return vec![Err(Problems::of_file(SOURCES, error))],
+    };
+    files.sort();
+    // Editors and macOS leave hidden files beside the real ones.
+    let visible = files.iter().filter(|file| !file.starts_with('.'));
+    visible
+        .filter_map(|file| {
+            let (name, _) = file.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("toml"))?;
+            let path = format!("{SOURCES}/{file}");
+            let bytes = std::fs::read(dir.join(&path)).map_err(|error| Problems::of_file(&path, error));
+            Some(bytes.and_then(|bytes| Source::read(name, &path, &bytes)))
+        })
+        .collect()
+}

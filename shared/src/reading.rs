@@ -1,0 +1,176 @@
+//! What the parser makes of one response: a verdict and, for a real page, its links and records.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::response::{Fetch, Request, Via};
+use crate::value::Value;
+
+/// The parser, as the fetcher and the loader see it. The same input always gives the same reading.
+pub trait Reader: Send + Sync {
+    fn version(&self) -> &ParserVersion;
+
+    /// Reads one response. A failed fetch has an empty `body`.
+    fn read(&self, fetch: &Fetch, body: &[u8]) -> Reading;
+}
+
+/// A hash of everything that decides what a parser reads.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct ParserVersion(String);
+
+impl ParserVersion {
+    pub fn of(engine_revision: u32, rules: &str) -> Self {
+        Self(blake3::hash(format!("{engine_revision}\n{rules}").as_bytes()).to_hex()[..12].to_owned())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for ParserVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A fetch with its reading, on the way to the loader.
+#[derive(Debug)]
+pub struct ReadPage {
+    /// The fetch's place in its run's manifest.
+    pub line: u32,
+    pub fetch: Fetch,
+    pub reading: Reading,
+}
+
+/// Only a real page has links and rows.
+#[derive(Debug)]
+pub enum Reading {
+    Ok(Content),
+    NotOk { verdict: Verdict, reason: String },
+}
+
+impl Reading {
+    pub fn not_ok(verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self::NotOk { verdict, reason: reason.into() }
+    }
+
+    pub fn verdict_name(&self) -> &'static str {
+        match self {
+            Self::Ok(_) => "ok",
+            Self::NotOk { verdict, .. } => verdict.into(),
+        }
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Ok(_) => None,
+            Self::NotOk { reason, .. } => Some(reason),
+        }
+    }
+
+    pub fn links(&self) -> &[Link] {
+        match self {
+            Self::Ok(content) => &content.links,
+            Self::NotOk { .. } => &[],
+        }
+    }
+}
+
+/// The verdicts other than `ok`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    Blocked,
+    Unexpected,
+    Gone,
+    Failed,
+}
+
+#[derive(Debug, Default)]
+pub struct Content {
+    pub links: Vec<Link>,
+    /// The records of each table that reads this kind of page, by the table's place in its source.
+    pub tables: Vec<(usize, Vec<Record>)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Link {
+    pub request: Request,
+    /// The page kind's place in its source.
+    pub page: usize,
+    pub via: Via,
+}
+
+#[derive(Debug)]
+pub enum Record {
+    Row(Row),
+    Rejected(Box<Reject>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Row {
+    /// One for each declared column.
+    pub cells: Vec<Option<Value>>,
+    /// The rules that the row breaks but may load with, each as `COLUMN.RULE`.
+    pub flags: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Reject {
+    /// The fault that the queue shows: the first unreadable value, else the first broken rule.
+    pub fault: Fault,
+    pub other_faults: Vec<Fault>,
+    /// What could be read. Its flags name every broken rule, so that an exempted row can load as it is.
+    pub row: Row,
+    /// The text found for each column.
+    pub found: Vec<Option<String>>,
+}
+
+impl Reject {
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        std::iter::once(&self.fault).chain(&self.other_faults)
+    }
+
+    /// Whether the column's cell holds what the page said, even if that breaks a rule.
+    pub fn could_read(&self, column: usize) -> bool {
+        !self.faults().any(|fault| fault.column == column && fault.reason != Reason::Rule)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fault {
+    pub column: usize,
+    pub reason: Reason,
+    /// What is wrong with the value and, where a key settles it, which.
+    pub detail: String,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE", ascii_case_insensitive)]
+pub enum Reason {
+    Missing,
+    BadNumber,
+    AmbiguousNumber,
+    BadDate,
+    AmbiguousDate,
+    BadBoolean,
+    BadUrl,
+    BadJson,
+    Unmapped,
+    Rule,
+    TooLong,
+}

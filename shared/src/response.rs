@@ -1,0 +1,159 @@
+//! What was asked and what came back. A [`Fetch`] is one line of a run's manifest, so its
+//! serialized form is a stored format: fields may be added, never changed.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::archive::{ContentHash, Format, RawKey};
+
+/// Headers that hold credentials, which the archive never keeps.
+const PRIVATE_HEADERS: [&str; 7] = [
+    "set-cookie",
+    "set-cookie2",
+    "cookie",
+    "authorization",
+    "proxy-authorization",
+    "authentication-info",
+    "proxy-authentication-info",
+];
+
+/// A request's identity: its method, URL and body.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub method: Cow<'static, str>,
+    pub url: Url,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+}
+
+/// A request's identity in 16 bytes, for sets that hold every request of a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct RequestId(u128);
+
+impl Request {
+    pub fn get(mut url: Url) -> Self {
+        // A fragment is never sent, so it cannot tell two requests apart.
+        url.set_fragment(None);
+        Self { method: Cow::Borrowed("GET"), url, body: None }
+    }
+
+    /// The identity as text. For a plain GET it is the URL itself.
+    pub fn key(&self) -> Cow<'_, str> {
+        match (&*self.method, &self.body) {
+            ("GET", None) => Cow::Borrowed(self.url.as_str()),
+            (method, body) => {
+                let body = ContentHash::of(body.as_deref().unwrap_or_default().as_bytes());
+                Cow::Owned(format!("{} {method} {body}", self.url))
+            }
+        }
+    }
+
+    pub fn id(&self) -> RequestId {
+        let mut id = [0; 16];
+        id.copy_from_slice(&blake3::hash(self.key().as_bytes()).as_bytes()[..16]);
+        RequestId(u128::from_le_bytes(id))
+    }
+}
+
+/// How a request came to be made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    Start,
+    Next,
+    Follow,
+    Import,
+}
+
+/// One attempt at a request.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fetch {
+    pub format: Format,
+    pub request: Request,
+    /// The page kind, by its name at the time. An imported response has none: `match` finds it.
+    pub page: Option<String>,
+    pub via: Via,
+    pub parent: Option<Url>,
+    /// Whole microseconds, as Postgres keeps them.
+    pub fetched_at: Timestamp,
+    /// Counted from 1.
+    pub attempt: u32,
+    /// Another attempt followed, so this one is kept but not read.
+    pub retried: bool,
+    pub redirects: Vec<Redirect>,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Redirect {
+    pub status: u16,
+    pub to: Url,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Response(Response),
+    /// No whole response arrived, for this reason.
+    Error(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Response {
+    pub status: u16,
+    pub headers: Headers,
+    pub hash: ContentHash,
+    pub size: u64,
+    pub raw_key: RawKey,
+}
+
+impl Fetch {
+    /// Where the response came from, after redirects.
+    pub fn final_url(&self) -> &Url {
+        self.redirects.last().map_or(&self.request.url, |redirect| &redirect.to)
+    }
+
+    pub fn response(&self) -> Option<&Response> {
+        match &self.outcome {
+            Outcome::Response(response) => Some(response),
+            Outcome::Error(_) => None,
+        }
+    }
+}
+
+/// Response headers in order, with lower-case names. Collecting them drops the private ones.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Headers(Vec<(String, String)>);
+
+impl Headers {
+    pub fn get(&self, lower_case_name: &str) -> Option<&str> {
+        self.iter().find(|(name, _)| *name == lower_case_name).map(|(_, value)| value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn is_private(lower_case_name: &str) -> bool {
+        PRIVATE_HEADERS.contains(&lower_case_name)
+    }
+}
+
+impl<'a> FromIterator<(&'a str, &'a [u8])> for Headers {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a [u8])>>(headers: I) -> Self {
+        let owned = |(name, value): (&str, &[u8])| (name.to_ascii_lowercase(), String::from_utf8_lossy(value).into());
+        Self(headers.into_iter().map(owned).filter(|(name, _)| !Self::is_private(name)).collect())
+    }
+}
+
+/// Cuts a time to the precision that Postgres keeps, so that the archive and the tables agree.
+pub fn to_microsecond(time: Timestamp) -> Timestamp {
+    Timestamp::from_microsecond(time.as_microsecond()).unwrap_or(time)
+}
+
+pub fn now() -> Timestamp {
+    to_microsecond(Timestamp::now())
+}
