@@ -1,2 +1,4 @@
 //! Rows in, tables out.
 #![doc(hidden)]
+
+pub mod cluster;
