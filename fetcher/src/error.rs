@@ -1,0 +1,13 @@
+//! What ends a whole crawl. A request that fails is not among these: it is a line of the manifest.
+
+use creel_shared::archive::ArchiveError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum FetchError {
+    #[error(transparent)]
+    Archive(#[from] ArchiveError),
+    #[error("cannot set up the HTTP client: {cause}")]
+    Client { cause: String },
+    #[error("a worker stopped unexpectedly: {0}")]
+    Worker(#[from] tokio::task::JoinError),
+}

@@ -1,0 +1,65 @@
+//! Writes the run's manifest from a task of its own, so that the crawl goes on during a sync.
+//! Lines keep the order in which they are pushed, and none waits long to become durable.
+
+use std::time::Duration;
+
+use creel_shared::archive::{ArchiveError, ManifestWriter};
+use creel_shared::response::Fetch;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use crate::FetchError;
+
+/// About as much work as a kill can lose.
+const SEGMENT_TIME: Duration = Duration::from_secs(2);
+/// Enough to ride out a slow sync at thousands of pages a second, in a few megabytes.
+const WAITING_LINES: usize = 4096;
+
+pub(crate) struct Manifest {
+    lines: mpsc::Sender<Fetch>,
+    pushed: u32,
+    writer: JoinHandle<Result<u32, ArchiveError>>,
+}
+
+impl Manifest {
+    pub fn start(writer: ManifestWriter) -> Self {
+        let (lines, waiting) = mpsc::channel(WAITING_LINES);
+        Self { lines, pushed: 0, writer: tokio::spawn(write(writer, waiting)) }
+    }
+
+    /// Gives the line's place, counted from 0. If the writer has failed, [`Manifest::close`] says why.
+    pub async fn push(&mut self, fetch: Fetch) -> u32 {
+        let _ = self.lines.send(fetch).await;
+        self.pushed += 1;
+        self.pushed - 1
+    }
+
+    pub async fn failed(&self) {
+        self.lines.closed().await;
+    }
+
+    /// Makes every line durable, and gives the number of segments.
+    pub async fn close(self) -> Result<u32, FetchError> {
+        drop(self.lines);
+        Ok(self.writer.await??)
+    }
+}
+
+async fn write(mut writer: ManifestWriter, mut lines: mpsc::Receiver<Fetch>) -> Result<u32, ArchiveError> {
+    let mut timer = tokio::time::interval(SEGMENT_TIME);
+    timer.reset();
+    loop {
+        tokio::select! {
+            biased;
+            _ = timer.tick() => {
+                writer.close_segment().await?;
+                // Counted from the end of the sync, or a slow disk would get a segment for every line.
+                timer.reset();
+            }
+            line = lines.recv() => match line {
+                Some(fetch) => writer.push(&fetch).await?,
+                None => return writer.close_segment().await,
+            },
+        }
+    }
+}
