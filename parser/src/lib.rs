@@ -1,1 +1,67 @@
+//! A response in; a verdict, links, rows and rejects out.
+//!
+//! Parsing is pure: it has no clock, network, database or locale, so an archived response reads the same
+//! on any day and any machine.
+//!
+//! This crate is internal to the `creel` binary. Its items may change in any release.
+#![doc(hidden)]
 
+mod body;
+mod column;
+mod encoding;
+mod format;
+mod html;
+mod links;
+mod select;
+mod table;
+mod text;
+mod types;
+mod verdict;
+mod wall;
+
+use std::sync::Arc;
+
+use creel_shared::project::{Problems, Source};
+use creel_shared::reading::{ParserVersion, Reader, Reading, Verdict};
+use creel_shared::response::{Fetch, Outcome};
+
+use crate::verdict::Kind;
+
+/// Raise this with any change that reads an archived response differently, so that tables show the mix.
+const ENGINE_REVISION: u32 = 1;
+
+#[derive(Debug)]
+pub struct Parser {
+    source: Arc<Source>,
+    version: ParserVersion,
+    /// One for each of the source's page kinds.
+    kinds: Vec<Kind>,
+}
+
+impl Parser {
+    /// Fails where a value in `map` or in a rule does not fit its column.
+    pub fn new(source: Arc<Source>) -> Result<Self, Problems> {
+        let mut problems = Problems::default();
+        let kinds = (0..source.pages.len()).map(|place| Kind::new(&source, place, &mut problems)).collect();
+        let version = ParserVersion::of(ENGINE_REVISION, &source.parser_rules());
+        problems.or(Self { source, version, kinds })
+    }
+}
+
+impl Reader for Parser {
+    fn version(&self) -> &ParserVersion {
+        &self.version
+    }
+
+    fn read(&self, fetch: &Fetch, body: &[u8]) -> Reading {
+        match (&fetch.outcome, self.source.kind_of(fetch), &fetch.page) {
+            (Outcome::Error(why), ..) => Reading::not_ok(Verdict::Failed, why),
+            (Outcome::Response(response), Some(kind), _) => self.kinds[kind].read(&self.source, fetch, response, body),
+            (_, None, Some(name)) => Reading::not_ok(
+                Verdict::Unexpected,
+                format!("the source has no page kind `{name}`; if it was renamed, list it in `was`"),
+            ),
+            (_, None, None) => Reading::not_ok(Verdict::Unexpected, "no page kind takes this response; see `match`"),
+        }
+    }
+}

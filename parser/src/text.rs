@@ -1,0 +1,90 @@
+//! Text that a selector found. It remembers where markup stood between two digits, because
+//! `173<sup>34</sup>` reads as `17334` and means something else.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+#[derive(Debug, Clone, Default)]
+pub struct Text<'a> {
+    text: Cow<'a, str>,
+    /// The offsets, rising, of digits that only an element's edge parts from the digit before.
+    seams: Vec<usize>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(text: impl Into<Cow<'a, str>>) -> Self {
+        let text = text.into();
+        // Postgres cannot store NUL.
+        let text = if text.contains('\0') { Cow::Owned(text.replace('\0', "")) } else { text };
+        Self { text, seams: Vec::new() }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn trimmed(&self) -> &str {
+        self.text.trim()
+    }
+
+    pub fn has_seam(&self) -> bool {
+        !self.seams.is_empty()
+    }
+
+    /// A part of the text, trimmed, with the seams that lie inside it.
+    pub fn part(&self, range: Range<usize>) -> Text<'static> {
+        let start = range.end - self.text[range.clone()].trim_start().len();
+        let part = self.text[range].trim();
+        let later = &self.seams[self.seams.partition_point(|seam| *seam <= start)..];
+        let seams = later.iter().map(|seam| seam - start).take_while(|seam| *seam < part.len()).collect();
+        Text { text: Cow::Owned(part.to_owned()), seams }
+    }
+}
+
+/// Joins an element's text nodes, with whitespace collapsed and trimmed.
+#[derive(Default)]
+pub struct Collapser {
+    text: String,
+    seams: Vec<usize>,
+    written_space: bool,
+    implied_space: bool,
+    at_edge: bool,
+}
+
+impl Collapser {
+    /// An element opens or closes. A block implies a space, which is no grouping mark: the page never wrote it.
+    pub fn edge(&mut self, is_block: bool) {
+        self.at_edge = true;
+        self.implied_space |= is_block;
+    }
+
+    pub fn push(&mut self, text: &str) {
+        for (place, word) in text.split(char::is_whitespace).enumerate() {
+            self.written_space |= place > 0;
+            if !word.is_empty() {
+                self.push_word(word);
+            }
+        }
+    }
+
+    fn push_word(&mut self, word: &str) {
+        let unmarked = self.implied_space || (self.at_edge && !self.written_space);
+        let is_seam = unmarked && self.text.ends_with(char::is_numeric) && word.starts_with(char::is_numeric);
+        if (self.written_space || self.implied_space) && !self.text.is_empty() {
+            self.text.push(' ');
+        }
+        if is_seam {
+            self.seams.push(self.text.len());
+        }
+        self.text.push_str(word);
+        (self.written_space, self.implied_space, self.at_edge) = (false, false, false);
+    }
+
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn finish(self) -> Text<'static> {
+        Text { text: Cow::Owned(self.text), seams: self.seams }
+    }
+}

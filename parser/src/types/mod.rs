@@ -1,0 +1,122 @@
+//! Text and JSON to typed values: right or refused, never a guess.
+//!
+//! Every value made here fits its Postgres column, since one that did not would fail a whole run's COPY.
+
+pub mod json;
+mod money;
+mod number;
+mod time;
+
+use bigdecimal::BigDecimal;
+use creel_shared::project::{Column, Literal, LiteralKind};
+use creel_shared::reading::Reason;
+use creel_shared::text::excerpt;
+use creel_shared::value::{Type, Value};
+use url::Url;
+
+pub use number::Marks;
+
+use crate::body::Body;
+use crate::select::Item;
+use crate::text::Text;
+
+/// Why a value was not read, and what would settle it.
+#[derive(Debug, Clone)]
+pub struct Refusal {
+    pub reason: Reason,
+    pub detail: String,
+}
+
+impl Refusal {
+    pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
+        Self { reason, detail: detail.into() }
+    }
+
+    fn of(text: &str, reason: Reason, what: &str) -> Self {
+        Self::new(reason, format!("{} {what}", excerpt(text)))
+    }
+}
+
+/// Gives nothing only for a text that spells JSON's null.
+pub fn read(column: &Column, item: &Item, body: &Body, marks: &mut Marks) -> Result<Option<Value>, Refusal> {
+    let value = match item {
+        Item::Json(value) if column.kind == Type::Json => json::storable(value.as_ref().clone()),
+        Item::Json(value) if value.is_number() && column.kind.is_number() => typed_number(column, &value.to_string()),
+        Item::Json(value) if (value.is_array() || value.is_object()) && column.kind != Type::Text => {
+            Err(not_a_scalar(column, item))
+        }
+        Item::Json(value) if !value.is_string() && column.kind == Type::Url => Err(not_a_scalar(column, item)),
+        _ => read_text(column, &item.text(), marks, |reference| body.resolve(reference)),
+    }?;
+    Ok(Some(value).filter(|value| !matches!(value, Value::Json(json) if json.is_null())))
+}
+
+/// Reads a value of the source file. TOML's own numbers and dates mean the same whatever the site's conventions.
+pub fn read_literal(column: &Column, literal: &Literal) -> Result<Value, Refusal> {
+    let text = Text::new(literal.text.as_str());
+    let as_on_a_page = || read_text(column, &text, &mut Marks::default(), Url::parse);
+    match literal.kind {
+        LiteralKind::Number if column.kind.is_number() => typed_number(column, text.trimmed()),
+        LiteralKind::Text if column.kind.is_time() && text.as_str().contains('-') => {
+            time::read(column, None, text.trimmed()).or_else(|_| as_on_a_page())
+        }
+        LiteralKind::Text if column.kind == Type::Json => {
+            as_on_a_page().or_else(|_| json::storable(text.as_str().into()))
+        }
+        _ => as_on_a_page(),
+    }
+}
+
+fn read_text(
+    column: &Column,
+    found: &Text,
+    marks: &mut Marks,
+    resolve: impl Fn(&str) -> Result<Url, url::ParseError>,
+) -> Result<Value, Refusal> {
+    let text = found.trimmed();
+    match column.kind {
+        Type::Text => Ok(Value::Text(text.to_owned())),
+        Type::Integer | Type::Decimal | Type::Money if found.has_seam() => Err(Refusal::of(
+            text,
+            Reason::AmbiguousNumber,
+            "has digits that run across elements with no mark; select one element, or an `attr` with the number",
+        )),
+        Type::Integer | Type::Decimal => fit(column, text, number::read(text, column.into(), marks)?),
+        Type::Money => money::read(text, column.into(), marks).map(Value::Decimal),
+        Type::Boolean => match text.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "y" | "1" => Ok(Value::Boolean(true)),
+            "false" | "no" | "n" | "0" => Ok(Value::Boolean(false)),
+            _ => Err(Refusal::of(text, Reason::BadBoolean, "is not true, false, yes, no, y, n, 1 or 0; use `map`")),
+        },
+        Type::Date | Type::Timestamp => time::read(column, column.format.as_ref(), text),
+        Type::Url => match resolve(text) {
+            Ok(url) => Ok(Value::Text(url.into())),
+            Err(why) => Err(Refusal::of(text, Reason::BadUrl, &format!("is not a URL: {why}"))),
+        },
+        Type::Json => json::storable(json::parse(text)?),
+    }
+}
+
+/// A number that JSON or TOML has typed, whose point is always the decimal mark.
+fn typed_number(column: &Column, text: &str) -> Result<Value, Refusal> {
+    fit(column, text, number::plain(text).map_err(|flaw| flaw.refusal(text))?)
+}
+
+fn fit(column: &Column, text: &str, number: BigDecimal) -> Result<Value, Refusal> {
+    if column.kind == Type::Integer {
+        number::whole(text, &number).map(Value::Integer)
+    } else {
+        Ok(Value::Decimal(number))
+    }
+}
+
+fn not_a_scalar(column: &Column, item: &Item) -> Refusal {
+    let reason = match column.kind {
+        Type::Integer | Type::Decimal | Type::Money => Reason::BadNumber,
+        Type::Boolean => Reason::BadBoolean,
+        Type::Date | Type::Timestamp => Reason::BadDate,
+        Type::Url => Reason::BadUrl,
+        Type::Text | Type::Json => Reason::BadJson,
+    };
+    Refusal::of(item.text().trimmed(), reason, &format!("is not one {} value; narrow `json`", column.kind))
+}

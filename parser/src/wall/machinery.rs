@@ -1,0 +1,76 @@
+//! The parts that vendors' challenge pages are built from.
+//!
+//! The same vendors put passive scripts on real pages, so a part belongs in `CHALLENGES` only if it is served
+//! in place of the page and never with it.
+
+use crate::html::Element;
+
+enum Part {
+    Id(&'static str),
+    Class(&'static str),
+    /// In the address that an element of this name loads or submits to.
+    Address(&'static str, &'static str),
+    /// In an inline script.
+    Code(&'static str),
+}
+
+use Part::{Address, Class, Code, Id};
+
+const CHALLENGES: &[(&str, Part)] = &[
+    ("Akamai", Id("sec-if-cpt-container")),
+    ("Akamai", Id("sec-cpt-if")),
+    ("Akamai", Code("/_sec/verify?provider=interstitial")),
+    ("Anubis", Id("anubis_challenge")),
+    ("AWS WAF", Code("window.gokuProps")),
+    ("Cloudflare", Code("_cf_chl_opt")),
+    ("Cloudflare", Id("cf-challenge-running")),
+    ("Cloudflare", Class("cf-browser-verification")),
+    ("Cloudflare", Address("form", "/cdn-cgi/l/chk_")),
+    ("Cloudflare", Address("form", "__cf_chl_captcha_tk__")),
+    ("Cloudflare", Address("form", "__cf_chl_jschl_tk__")),
+    ("Cloudflare", Address("script", "/orchestrate/chl_page/")),
+    ("Cloudflare", Address("script", "/orchestrate/managed/")),
+    ("Cloudflare", Address("script", "/orchestrate/jsch/")),
+    ("DataDome", Address("script", "captcha-delivery.com/")),
+    ("DataDome", Address("iframe", "captcha-delivery.com/")),
+    ("DDoS-Guard", Address("script", "/ddos-guard/js-challenge/")),
+    ("Imperva", Address("iframe", "/_Incapsula_Resource")),
+    ("PerimeterX", Id("px-captcha")),
+    ("SiteGround", Address("meta", "/.well-known/sgcaptcha/")),
+    ("Sucuri", Code("sucuri_cloudproxy_js")),
+];
+
+/// Scripts that ride on real pages too, and are a challenge only when they come with nothing else.
+const SENSORS: &[(&str, Part)] = &[
+    ("F5", Code("window[\"bobcmn\"]")),
+    ("Imperva", Code("/_Incapsula_Resource")),
+    ("Imperva", Address("script", "/_Incapsula_Resource")),
+    ("Kasada", Code("window.KPSDK")),
+];
+
+pub fn challenger(elements: &[Element]) -> Option<&'static str> {
+    vendor(CHALLENGES, elements)
+}
+
+pub fn sensor(elements: &[Element]) -> Option<&'static str> {
+    vendor(SENSORS, elements)
+}
+
+fn vendor(parts: &[(&'static str, Part)], elements: &[Element]) -> Option<&'static str> {
+    elements.iter().find_map(|element| {
+        let (name, id, classes) = (element.name(), element.attr("id"), element.attr("class").unwrap_or_default());
+        let address = || ["src", "action", "content"].iter().find_map(|name| element.attr(name));
+        let is_here = |part: &Part| match *part {
+            Id(wanted) => id == Some(wanted),
+            Class(wanted) => classes.split_ascii_whitespace().any(|class| class == wanted),
+            Address(of, wanted) => name == of && address().is_some_and(|address| address.contains(wanted)),
+            // A data block may quote anything.
+            Code(wanted) => {
+                name == "script"
+                    && !element.attr("type").is_some_and(|kind| kind.contains("json"))
+                    && element.code().contains(wanted)
+            }
+        };
+        parts.iter().find(|(_, part)| is_here(part)).map(|(vendor, _)| *vendor)
+    })
+}

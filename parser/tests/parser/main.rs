@@ -1,0 +1,10 @@
+//! The parser's tests, through its public interface and in one binary.
+#![cfg(test)]
+
+mod fixtures;
+mod harness;
+mod properties;
+mod selectors;
+mod sources;
+mod types;
+mod verdicts;
