@@ -1,4 +1,4 @@
-//! The coordinator of one run's fetching. It alone touches the frontier and numbers the manifest's lines,
+//! The coordinator of one run's fetching. It alone touches the frontier and orders the manifest's lines,
 //! and it returns only when every line is durable.
 
 use std::sync::Arc;
@@ -131,7 +131,7 @@ impl Coordinator {
             self.manifest.push(fetch).await;
             return;
         };
-        let line = self.manifest.push(fetch.clone()).await;
+        self.manifest.push(fetch.clone()).await;
         if !reading.links().is_empty() {
             let parent = Arc::new(fetch.request.url.clone());
             reading.links().iter().for_each(|link| self.enqueue(link, Some(&parent)));
@@ -139,7 +139,7 @@ impl Coordinator {
         self.frontier.finish(&fetch.request);
         self.crawl.progress.add_done();
         // With no receiver the archive still gets everything, and can be loaded later.
-        let _ = self.crawl.stop.run_until_cancelled(self.pages.send(ReadPage { line, fetch, reading })).await;
+        let _ = self.crawl.stop.run_until_cancelled(self.pages.send(ReadPage { fetch, reading })).await;
     }
 
     /// Abandons the requests in flight, but keeps the attempts that were already archived.

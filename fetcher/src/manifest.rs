@@ -17,21 +17,18 @@ const WAITING_LINES: usize = 4096;
 
 pub(crate) struct Manifest {
     lines: mpsc::Sender<Fetch>,
-    pushed: u32,
     writer: JoinHandle<Result<u32, ArchiveError>>,
 }
 
 impl Manifest {
     pub fn start(writer: ManifestWriter) -> Self {
         let (lines, waiting) = mpsc::channel(WAITING_LINES);
-        Self { lines, pushed: 0, writer: tokio::spawn(write(writer, waiting)) }
+        Self { lines, writer: tokio::spawn(write(writer, waiting)) }
     }
 
-    /// Gives the line's place, counted from 0. If the writer has failed, [`Manifest::close`] says why.
-    pub async fn push(&mut self, fetch: Fetch) -> u32 {
+    /// If the writer has failed, [`Manifest::close`] says why.
+    pub async fn push(&mut self, fetch: Fetch) {
         let _ = self.lines.send(fetch).await;
-        self.pushed += 1;
-        self.pushed - 1
     }
 
     pub async fn failed(&self) {

@@ -1,4 +1,40 @@
-//! Rows in, tables out.
+//! Rows in, tables out: staging, gates, merge, history, the ledger, and the private Postgres.
+//!
+//! A run's rows are staged in temporary tables, then one transaction judges and publishes them. Every
+//! run takes that path, whether it is fetched now or replayed from the archive.
+//!
+//! This crate is internal to the `creel` binary. Its items may change in any release.
 #![doc(hidden)]
 
 pub mod cluster;
+mod copy;
+mod coverage;
+mod db;
+mod decisions;
+mod error;
+mod gates;
+mod layout;
+mod ledger;
+mod live_run;
+mod loader;
+mod merge;
+mod publish;
+mod query;
+mod rejects;
+mod replay;
+mod report;
+mod schema;
+mod sql;
+mod stage;
+mod warehouse;
+
+pub use error::LoadError;
+pub use gates::{Gate, Trip};
+pub use ledger::Status;
+pub use live_run::{OpenRun, StagedRun};
+pub use loader::Loader;
+pub use query::{Answer, Cell};
+pub use rejects::{QueuedReject, RejectFilter, RejectStatus};
+pub use replay::{ColumnChange, Difference, Example, Loaded, Rebuilt, Refusal, Rejudge, Reparse, TableDifference};
+pub use report::{Counts, MissedPage, PageCounts, RejectGroup, RunReport, TableReport};
+pub use warehouse::Warehouse;

@@ -38,8 +38,6 @@ impl fmt::Display for ParserVersion {
 /// A fetch with its reading, on the way to the loader.
 #[derive(Debug)]
 pub struct ReadPage {
-    /// The fetch's place in its run's manifest.
-    pub line: u32,
     pub fetch: Fetch,
     pub reading: Reading,
 }

@@ -83,12 +83,12 @@ impl Harness {
         let (running, mut pages) = self.start();
         let mut sent = Vec::new();
         while let Some(page) = soon(pages.recv()).await {
-            sent.push((page.line, page.fetch));
+            sent.push(page.fetch);
         }
         let crawled = running.end().await.unwrap();
         assert_eq!(crawled, Crawled { segments: self.archive.segments(self.run).await.unwrap(), finished: true });
         let lines = self.lines().await;
-        assert_eq!(sent, (0..).zip(lines.clone()).filter(|(_, fetch)| !fetch.retried).collect::<Vec<_>>());
+        assert_eq!(sent, lines.iter().filter(|fetch| !fetch.retried).cloned().collect::<Vec<_>>());
         assert_eq!([self.progress.found(), self.progress.done()], [sent.len() as u64; 2]);
         lines
     }

@@ -10,7 +10,6 @@ use super::problem::Problems;
 use super::toml_file::{self, Node};
 
 const FILE: &str = "creel.toml";
-const STATE_DIR: &str = ".creel";
 
 #[derive(Debug)]
 pub struct Settings {
@@ -22,6 +21,7 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub const STATE_DIR: &str = ".creel";
     pub const DATABASE_VARIABLE: &str = "CREEL_DATABASE_URL";
     pub const STORE_VARIABLE: &str = "CREEL_STORE_URL";
 
@@ -38,7 +38,7 @@ impl Settings {
         })?;
         let database = from_variable(Self::DATABASE_VARIABLE, DatabaseUrl::parse)?.or(database);
         let store = from_variable(Self::STORE_VARIABLE, store_folder)?.or(store);
-        let state_dir = dir.join(STATE_DIR);
+        let state_dir = dir.join(Self::STATE_DIR);
         Ok(Self { database, store: store.map_or_else(|| state_dir.join("raw"), |store| dir.join(store)), state_dir })
     }
 }

@@ -1,0 +1,223 @@
+//! The ledger's record of runs, their steps and their fetches.
+
+use std::time::Duration;
+
+use creel_shared::archive::{Command, RunEnd};
+use creel_shared::run_id::RunId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::db::{Db, Result, statement};
+use crate::report::{Counts, Fill, PageCounts, RunReport};
+use crate::sql::{Columns, literal};
+use crate::stage::PAGES;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    Running,
+    Fetched,
+    Succeeded,
+    Partial,
+    Held,
+    Failed,
+    Interrupted,
+}
+
+impl Status {
+    pub fn is_published(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Partial)
+    }
+}
+
+/// [`Status::is_published`], in SQL.
+pub(crate) const PUBLISHED: &str = "status IN ('succeeded', 'partial')";
+
+/// Every column of `creel.runs` but its key.
+const RUN_COLUMNS: &str = "command status window_start window_end started_at finished_at pages_ok pages_blocked \
+    pages_failed pages_gone rows_read rows_inserted rows_updated rows_unchanged rows_duplicate rows_filtered \
+    rows_rejected rows_deleted error parser_version judged_with tables";
+
+/// The ledger's tables, live or in a draft.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Ledger {
+    pub runs: &'static str,
+    pub steps: &'static str,
+    pub fetches: &'static str,
+    pub rejects: &'static str,
+}
+
+/// A row of `creel.runs`, as far as replay needs it.
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Entry {
+    pub id: RunId,
+    pub status: Status,
+    pub parser_version: Option<String>,
+    pub judged_with: Option<String>,
+}
+
+/// A row of `creel.runs`, to be written.
+pub(crate) struct RunRow(serde_json::Value);
+
+impl RunRow {
+    pub fn new(source: &str, id: RunId, command: Command, started_at: Timestamp, status: Status) -> Self {
+        let row = json!({
+            "id": id, "source": source, "command": command, "status": status, "started_at": started_at, "tables": {},
+        });
+        Self(row).with_counts(PageCounts::default(), Counts::default())
+    }
+
+    pub fn of(source: &str, end: &RunEnd, report: &RunReport) -> Self {
+        let tables =
+            report.tables.iter().map(|table| (&*table.name, json!({ "rows": table.counts, "fill": table.fill })));
+        Self::new(source, report.id, end.command, end.started_at, report.status)
+            .with_counts(report.pages, report.rows())
+            .with("finished_at", json!(end.finished_at))
+            .with("window_start", json!(end.window_start))
+            .with("window_end", json!(end.window_end))
+            .with("error", report.error().map(|error| error.replace('\0', "")))
+            .with("tables", serde_json::Value::from_iter(tables))
+    }
+
+    pub fn with(mut self, column: &str, value: impl Into<serde_json::Value>) -> Self {
+        self.0[column] = value.into();
+        self
+    }
+
+    fn with_counts(self, pages: PageCounts, rows: Counts) -> Self {
+        self.with("pages_ok", pages.ok)
+            .with("pages_blocked", pages.blocked)
+            .with("pages_failed", pages.failed)
+            .with("pages_gone", pages.gone)
+            .with("rows_read", rows.read)
+            .with("rows_inserted", rows.inserted)
+            .with("rows_updated", rows.updated)
+            .with("rows_unchanged", rows.unchanged)
+            .with("rows_duplicate", rows.duplicate)
+            .with("rows_filtered", rows.filtered)
+            .with("rows_rejected", rows.rejected)
+            .with("rows_deleted", rows.deleted)
+    }
+}
+
+/// A row of `creel.steps`.
+#[derive(Default)]
+pub(crate) struct Step {
+    pub name: &'static str,
+    pub rows_in: Option<u64>,
+    pub rows_out: Option<u64>,
+    pub duration: Option<Duration>,
+    pub error: Option<String>,
+}
+
+impl Step {
+    pub fn done(name: &'static str, rows_in: u64, rows_out: u64, duration: Duration) -> Self {
+        Self { name, rows_in: Some(rows_in), rows_out: Some(rows_out), duration: Some(duration), error: None }
+    }
+}
+
+impl Ledger {
+    pub const LIVE: Self =
+        Self { runs: "creel.runs", steps: "creel.steps", fetches: "creel.fetches", rejects: "creel.rejects" };
+    pub const DRAFT: Self = Self {
+        runs: "pg_temp.creel_runs",
+        steps: "pg_temp.creel_steps",
+        fetches: "pg_temp.creel_fetches",
+        rejects: "pg_temp.creel_rejects",
+    };
+
+    pub fn tables(self) -> [&'static str; 4] {
+        [self.runs, self.steps, self.fetches, self.rejects]
+    }
+
+    pub async fn write_run(self, db: &mut Db, row: RunRow) -> Result<()> {
+        let upsert = self.upsert_runs("jsonb_populate_record(NULL::creel.runs, $1)");
+        statement(upsert).bind(row.0).execute(&mut db.0).await?;
+        Ok(())
+    }
+
+    fn upsert_runs(self, rows: &str) -> String {
+        let columns: Columns = RUN_COLUMNS.split_whitespace().collect();
+        format!(
+            "INSERT INTO {} AS r (id, source, {columns}) SELECT id, source, {columns} FROM {rows}
+             ON CONFLICT (source, id) DO UPDATE SET {} WHERE {}",
+            self.runs,
+            columns.assign_from("excluded"),
+            columns.differ("r", "excluded"),
+        )
+    }
+
+    pub async fn write_step(self, db: &mut Db, source: &str, run: Option<RunId>, step: Step) -> Result<()> {
+        let insert = format!(
+            "INSERT INTO {} (run_id, source, step, rows_in, rows_out, duration, error)
+             VALUES ($1, $2, $3, $4, $5, make_interval(secs => $6), $7)",
+            self.steps
+        );
+        statement(insert)
+            .bind(run.map(String::from))
+            .bind(source)
+            .bind(step.name)
+            .bind(step.rows_in.map(u64::cast_signed))
+            .bind(step.rows_out.map(u64::cast_signed))
+            .bind(step.duration.map(|duration| duration.as_secs_f64()))
+            .bind(step.error.map(|error| error.replace('\0', "")))
+            .execute(&mut db.0)
+            .await?;
+        Ok(())
+    }
+
+    /// Records the staged pages, unless the live ledger already has exactly these.
+    pub async fn write_fetches(self, db: &mut Db, source: &str, run: RunId) -> Result<()> {
+        const COLUMNS: &str = "url, fetched_at, status, verdict, reason, raw_key, content_hash, page, attempts";
+        let (source, run, fetches) = (literal(source), literal(run), self.fetches);
+        let of_run = format!("source = {source} AND run_id = {run}");
+        let staged = format!("SELECT {COLUMNS} FROM {PAGES}");
+        let recorded = format!("SELECT {COLUMNS} FROM creel.fetches WHERE {of_run}");
+        if !db.exists(&recorded).await?
+            || db
+                .exists(&format!("({staged} EXCEPT ALL {recorded}) UNION ALL ({recorded} EXCEPT ALL {staged})"))
+                .await?
+        {
+            db.run(format!(
+                "DELETE FROM {fetches} WHERE {of_run};
+                 INSERT INTO {fetches} (source, run_id, {COLUMNS}) SELECT {source}, {run}, {COLUMNS} FROM {PAGES}"
+            ))
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Makes the draft's runs, steps and fetches the live ones. A run's steps tell of its first load only.
+    pub async fn commit_draft(db: &mut Db) -> Result<()> {
+        let Self { runs, steps, fetches, .. } = Self::DRAFT;
+        let sql = format!(
+            "INSERT INTO creel.steps SELECT * FROM {steps} s WHERE NOT EXISTS (
+                 SELECT FROM creel.steps l WHERE (l.source, l.run_id, l.step) = (s.source, s.run_id, s.step) AND l.error IS NULL);
+             DELETE FROM creel.fetches WHERE (source, run_id) IN (SELECT source, run_id FROM {fetches});
+             INSERT INTO creel.fetches SELECT * FROM {fetches};
+             {}",
+            Self::LIVE.upsert_runs(runs)
+        );
+        db.run(sql).await.map(drop)
+    }
+}
+
+/// Every run of a source, in fetch order.
+pub(crate) async fn entries(db: &mut Db, source: &str) -> Result<Vec<Entry>> {
+    let columns = "id, status, parser_version, judged_with";
+    db.records(&format!("SELECT {columns} FROM creel.runs WHERE source = {} ORDER BY id", literal(source))).await
+}
+
+/// How full a table's optional columns were in the last run before this one that says anything about them.
+pub(crate) async fn fill_before(db: &mut Db, source: &str, table: &str, run: RunId) -> Result<Option<Fill>> {
+    let fill = format!("tables -> {} -> 'fill'", literal(table));
+    let sql = format!(
+        "SELECT {fill} -> 'rows' AS rows, {fill} -> 'filled' AS filled FROM creel.runs
+         WHERE source = {} AND id < {} AND {PUBLISHED} AND ({fill} ->> 'rows')::bigint > 1 ORDER BY id DESC LIMIT 1",
+        literal(source),
+        literal(run),
+    );
+    Ok(db.records(&sql).await?.pop())
+}

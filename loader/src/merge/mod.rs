@@ -1,0 +1,154 @@
+//! Merging a staged run into a table, in two steps so that the gates can stand between them.
+//!
+//! `plan` writes one row into the changes table for each row that would be touched, and touches none.
+//! `apply` carries those changes out. A row that is not in the changes table is never rewritten.
+
+mod keyed;
+mod keyless;
+
+use creel_shared::project::Load;
+use creel_shared::reading::ParserVersion;
+use creel_shared::run_id::RunId;
+use indexmap::IndexSet;
+use jiff::Timestamp;
+
+use crate::db::{Db, Result};
+use crate::layout::{Layout, Relations};
+use crate::sql::{Columns, literal};
+use crate::stage::{PAGES, SHELTERED};
+
+pub(crate) struct Merge<'a> {
+    pub layout: Layout<'a>,
+    pub into: &'a Relations,
+    /// The columns that the table's scope index covers.
+    pub scope: Columns<'a>,
+    pub run: RunId,
+    pub version: &'a ParserVersion,
+    /// When the run had seen all that it would: the end of the versions that it removes.
+    pub seen_at: Timestamp,
+    pub is_complete: bool,
+    pub masks: &'a IndexSet<Vec<usize>>,
+}
+
+#[derive(Debug, Default, Clone, Copy)]
+pub(crate) struct Plan {
+    /// Rows that lost to another of the same run, and those of them that had other values.
+    pub losers: u64,
+    pub conflicting: u64,
+    pub new: u64,
+    /// Rows that start a version, and rows in which only untracked columns changed.
+    pub changed: u64,
+    pub touched: u64,
+    /// Rows older than the one that the table has.
+    pub stale: u64,
+    pub gone: u64,
+    /// Rows that are absent and stay all the same.
+    pub kept: u64,
+    listed: u64,
+}
+
+impl Merge<'_> {
+    pub async fn plan(&self, db: &mut Db) -> Result<Plan> {
+        let Self { layout, .. } = self;
+        let joined = layout.key().and(&["_creel_line"]);
+        db.run(format!("ANALYZE {} ({joined}), {} (_creel_mask)", layout.staged(), layout.refused())).await?;
+        let [losers, conflicting] = if layout.is_keyed() { db.counts(keyed::drop_losers(self)).await? } else { [0, 0] };
+        db.run(if layout.is_keyed() { keyed::plan(self) } else { keyless::plan(self) }).await?;
+        let count = |change| format!("count(*) FILTER (WHERE _creel_change = '{change}')");
+        let counts = ["new", "changed", "touched", "stale", "gone", "kept"].map(count).join(", ");
+        let [new, changed, touched, stale, gone, kept, listed] =
+            db.counts(format!("SELECT {counts}, count(*) FROM {}", layout.changes())).await?;
+        Ok(Plan { losers, conflicting, new, changed, touched, stale, gone, kept, listed })
+    }
+
+    pub async fn apply(&self, db: &mut Db, plan: &Plan) -> Result<()> {
+        let Self { layout, into, .. } = self;
+        if plan.listed == 0 {
+            return Ok(());
+        }
+        db.run(format!("ANALYZE {} ({})", layout.changes(), layout.key().and(&["_creel_change"]))).await?;
+        db.run(if layout.is_keyed() { keyed::apply(self, plan) } else { keyless::apply(self, plan) }).await?;
+        refresh_statistics(db, layout, into, plan.new + plan.gone).await
+    }
+
+    /// Whether rows that the run lacks are removed.
+    pub fn removes(&self) -> bool {
+        self.layout.table.load == Load::ByPage || (self.layout.table.load.removes_absent() && self.is_complete)
+    }
+
+    /// The staged rows with their lineage and request.
+    fn fresh(&self) -> String {
+        format!(
+            "(SELECT s.*, p.url AS _url, p.fetched_at AS _fetched_at, p.status AS _status, p.raw_key AS _raw_key,
+                 {} AS _run_id, {} AS _parser_version, p.request AS _creel_page
+              FROM {} s JOIN {PAGES} p ON p.line = s._creel_line)",
+            literal(self.run),
+            literal(self.version),
+            self.layout.staged(),
+        )
+    }
+
+    /// Whether the row `o` has the same scope as a staged row. The hash lets the scope index find it.
+    fn in_staged_scope(&self) -> String {
+        let scope = &self.scope;
+        format!(
+            "EXISTS (SELECT FROM (SELECT DISTINCT {scope} FROM {} n) n WHERE {} = {} AND NOT {})",
+            self.fresh(),
+            scope.hash("o"),
+            scope.hash("n"),
+            scope.differ("o", "n"),
+        )
+    }
+
+    /// The requests whose rows stay in this table, joined to the rows `o` and their homes as `u`.
+    fn join_shelters(&self, request: &str) -> String {
+        format!(
+            "LEFT JOIN (SELECT DISTINCT request FROM {SHELTERED} WHERE coalesce(table_place, {place}) = {place}) u
+             ON u.request = {request}",
+            place = self.layout.place,
+        )
+    }
+
+    fn seen_at(&self) -> String {
+        format!("{}::timestamptz", literal(self.seen_at))
+    }
+
+    fn insert_new(&self) -> String {
+        let stored = self.layout.stored();
+        format!(
+            "INSERT INTO {} ({stored}) SELECT {stored} FROM {} WHERE _creel_change = 'new';",
+            self.into.current,
+            self.layout.changes(),
+        )
+    }
+
+    /// Copies versions `o` into the past, closed at the time of their change `n`.
+    fn close_versions(&self, versions_and_changes: &str) -> String {
+        if !self.layout.table.history {
+            return String::new();
+        }
+        let stored = self.layout.stored();
+        format!(
+            "INSERT INTO {} ({stored}, _valid_from, _valid_to, _creel_from, _creel_to)
+             SELECT {}, o._valid_from, greatest(n._fetched_at, o._valid_from), o._creel_from, {}
+             FROM {versions_and_changes};",
+            self.into.past,
+            stored.of("o"),
+            literal(self.run),
+        )
+    }
+}
+
+/// Autovacuum never sees a draft, and reaches a live table too late for the next run of the same command.
+pub(crate) async fn refresh_statistics(db: &mut Db, layout: &Layout<'_>, into: &Relations, changed: u64) -> Result<()> {
+    let current = &into.current;
+    let is_outdated =
+        format!("SELECT FROM pg_class WHERE oid = {}::regclass AND {changed} > reltuples / 2", literal(current));
+    if changed > 0 && db.exists(&is_outdated).await? {
+        // The scope index gets statistics only when no columns are named.
+        let has_scope = !layout.is_keyed() || layout.table.load == Load::Partition;
+        db.run(format!("ANALYZE {current} {}", if has_scope { String::new() } else { format!("({})", layout.key()) }))
+            .await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,235 @@
+//! Settling one staged run: one transaction that plans, judges, merges, and writes the ledger.
+//!
+//! Readers see all of a run or none of it.
+
+use std::time::Instant;
+
+use creel_shared::archive::{Ending, RunEnd};
+use creel_shared::run_id::RunId;
+
+use crate::coverage::Covered;
+use crate::db::{Db, Result};
+use crate::gates::{self, Evidence};
+use crate::layout::{Layout, Relations};
+use crate::ledger::{self, Ledger, RunRow, Status, Step};
+use crate::loader::Context;
+use crate::merge::{Merge, Plan};
+use crate::rejects;
+use crate::report::{Counts, Fill, RunReport, TableReport};
+use crate::schema::Fitted;
+use crate::stage::Stage;
+
+/// Where runs are published: the live tables, or a draft of them.
+pub(crate) struct Target {
+    pub ledger: Ledger,
+    pub tables: Vec<TargetTable>,
+}
+
+pub(crate) struct TargetTable {
+    pub relations: Relations,
+    pub scope: Vec<String>,
+    /// Of the last published run that says anything about it.
+    fill: Option<Fill>,
+}
+
+impl Target {
+    /// The target for runs from `first` on.
+    pub async fn new(db: &mut Db, ledger: Ledger, tables: &[Fitted<'_>], first: RunId) -> Result<Self> {
+        let mut target = Self { ledger, tables: Vec::new() };
+        for Fitted { layout, declaration, .. } in tables {
+            let mut fill = None;
+            if layout.table.columns.iter().any(|column| column.optional) {
+                fill = ledger::fill_before(db, &layout.source.name, &layout.table.name, first).await?;
+            }
+            let relations = if ledger == Ledger::LIVE { layout.live() } else { layout.draft() };
+            target.tables.push(TargetTable { relations, scope: declaration.scope.clone(), fill });
+        }
+        Ok(target)
+    }
+}
+
+/// Whether a run is published although gates have tripped, beyond the acceptances in the archive.
+pub(crate) type Waiver<'a> = &'a (dyn Fn(&RunReport) -> bool + Sync);
+
+/// A run whose staging is over.
+pub(crate) struct Closed<'a> {
+    pub stage: Stage,
+    pub end: &'a RunEnd,
+    covered: Covered,
+}
+
+impl<'a> Closed<'a> {
+    pub async fn new(db: &mut Db, mut stage: Stage, end: &'a RunEnd) -> Result<Self> {
+        let covered = std::mem::take(&mut stage.coverage).finish(end);
+        stage.finish(db, &covered.unread).await?;
+        Ok(Self { stage, end, covered })
+    }
+
+    /// What is known before any gate is judged, with `status` unless no page was read.
+    pub fn report(&self, status: Status) -> RunReport {
+        RunReport {
+            id: self.stage.run,
+            status: if self.covered.counts.ok == 0 { Status::Failed } else { status },
+            pages: self.covered.counts,
+            missed: self.covered.missed.clone(),
+            cut_short: self.end.ending == Ending::CutShort,
+            links_outside: self.covered.links_outside,
+            ignored: self.stage.ignored,
+            tables: Vec::new(),
+            trips: Vec::new(),
+        }
+    }
+
+    pub async fn settle(
+        self,
+        db: &mut Db,
+        context: &Context,
+        target: &mut Target,
+        waiver: Waiver<'_>,
+    ) -> Result<RunReport> {
+        db.begin().await?;
+        let settled = self.settle_in_transaction(db, context, target, waiver).await;
+        let report = db.finish(settled).await?;
+        for (table, report) in target.tables.iter_mut().zip(&report.tables).filter(|_| report.status.is_published()) {
+            if report.fill.is_telling() {
+                table.fill = Some(report.fill.clone());
+            }
+        }
+        Ok(report)
+    }
+
+    async fn settle_in_transaction(
+        &self,
+        db: &mut Db,
+        context: &Context,
+        target: &Target,
+        waiver: Waiver<'_>,
+    ) -> Result<RunReport> {
+        let (source, run, ledger) = (&*context.source.name, self.stage.run, target.ledger);
+        let is_whole = self.covered.counts.unread() == 0 && self.end.ending != Ending::CutShort;
+        let mut report = self.report(if is_whole { Status::Succeeded } else { Status::Partial });
+        let read = self.stage.tallies.iter().map(|tally| tally.read).sum();
+        let mut steps = vec![Step::done("parse", report.pages.ok, read, self.stage.elapsed)];
+        if report.status != Status::Failed {
+            steps.extend(self.judge_and_merge(db, context, target, waiver, &mut report).await?);
+        }
+        ledger.write_fetches(db, source, run).await?;
+        for step in steps {
+            ledger.write_step(db, source, Some(run), step).await?;
+        }
+        let row = RunRow::of(source, self.end, &report)
+            .with("parser_version", context.reader.version().as_str())
+            .with("judged_with", context.fingerprint());
+        ledger.write_run(db, row).await?;
+        if ledger == Ledger::LIVE {
+            context.decisions.mirror(db, source).await?;
+        }
+        Ok(report)
+    }
+
+    async fn judge_and_merge(
+        &self,
+        db: &mut Db,
+        context: &Context,
+        target: &Target,
+        waiver: Waiver<'_>,
+        report: &mut RunReport,
+    ) -> Result<Vec<Step>> {
+        let began = Instant::now();
+        let mut planned = Vec::new();
+        for (layout, table) in Layout::all(&context.source).into_iter().zip(&target.tables) {
+            let merge = Merge {
+                layout,
+                into: &table.relations,
+                scope: table.scope.iter().map(String::as_str).collect(),
+                run: self.stage.run,
+                version: context.reader.version(),
+                seen_at: self.stage.last_fetched_at,
+                is_complete: self.covered.is_complete_for(&context.source, layout.table.page),
+                masks: &self.stage.tallies[layout.place].masks,
+            };
+            let plan = self.judge(db, &merge, table, report).await.map_err(|error| error.in_table(&layout.name()))?;
+            planned.push((merge, plan));
+        }
+        let rows = report.rows();
+        let good = rows.read - rows.rejected - rows.filtered;
+        let is_held = !(report.trips.is_empty() || context.decisions.accepted.contains(&report.id) || waiver(report));
+        let mut steps = vec![Step::done("gates", rows.read, if is_held { 0 } else { good }, began.elapsed())];
+
+        let began = Instant::now();
+        rejects::record(db, target.ledger, &context.source.name, self.stage.run).await?;
+        if is_held {
+            report.status = Status::Held;
+            report.tables.iter_mut().for_each(|table| table.counts = table.counts.unpublished());
+            steps[0].error = report.error();
+            return Ok(steps);
+        }
+        for (merge, plan) in &planned {
+            merge.apply(db, plan).await.map_err(|error| error.in_table(&merge.layout.name()))?;
+            rejects::close_fixed(db, target.ledger, &merge.layout, self.stage.run).await?;
+        }
+        steps.push(Step::done("publish", good, rows.inserted + rows.updated, began.elapsed()));
+        Ok(steps)
+    }
+
+    /// Plans one table's merge, and adds its counts and tripped gates to the report.
+    async fn judge(
+        &self,
+        db: &mut Db,
+        merge: &Merge<'_>,
+        target: &TargetTable,
+        report: &mut RunReport,
+    ) -> Result<Plan> {
+        let Layout { source, table, place } = merge.layout;
+        let (tally, current) = (&self.stage.tallies[place], &target.relations.current);
+        if merge.removes() && !merge.layout.is_keyed() {
+            // Rows with no key are found again by their place on disk, which another writer could move.
+            db.run(format!("LOCK TABLE {current} IN SHARE ROW EXCLUSIVE MODE")).await?;
+        }
+        let plan = merge.plan(db).await?;
+        let (updated, duplicate) = (plan.changed + plan.touched, plan.losers + plan.stale);
+        let counts = Counts {
+            read: tally.read,
+            inserted: plan.new,
+            updated,
+            unchanged: tally.good - plan.new - updated - duplicate,
+            duplicate,
+            filtered: 0,
+            rejected: tally.rejected(),
+            deleted: plan.gone,
+        };
+        // With no key, a corrected row is one gone and one new, and only the difference is a loss.
+        let removed = if merge.layout.is_keyed() { plan.gone } else { plan.gone.saturating_sub(plan.new) };
+        let [rows_before] = if removed > 1 { db.counts(format!("SELECT count(*) FROM {current}")).await? } else { [0] };
+        let (fill, rejects) = (tally.fill(table), tally.reject_groups());
+        let evidence = Evidence {
+            read: tally.read,
+            rows: self.was_asked_for(&merge.layout).then_some(tally.good - plan.losers),
+            rejected: tally.rejected() - tally.exempted,
+            commonest_reject: rejects.first(),
+            conflicting: plan.conflicting,
+            removed,
+            rows_before,
+            fills: target.fill.as_ref().map(|before| (before, &fill)),
+        };
+        report.trips.extend(gates::judge(&table.name, &source.gates, &evidence));
+        let incomplete = table.load.removes_absent() && !merge.is_complete;
+        report.tables.push(TableReport {
+            name: table.name.clone(),
+            counts,
+            fill,
+            rejects,
+            incomplete,
+            kept: plan.kept,
+        });
+        Ok(plan)
+    }
+
+    /// A run from before a page kind was added owes its tables no rows. But a run with a kind that the
+    /// source no longer has may hold those pages under an old name, and must not pass as empty.
+    fn was_asked_for(&self, Layout { source, table, .. }: &Layout) -> bool {
+        let is_known = |name: &String| source.pages.iter().any(|page| page.answers_to(name));
+        matches!(self.end.ending, Ending::Imported { .. })
+            || self.end.pages.iter().any(|name| source.pages[table.page].answers_to(name) || !is_known(name))
+    }
+}

@@ -1,0 +1,135 @@
+//! The reject queue's part in a load: a reject opens when a run meets it, and closes when its row is read.
+
+pub(crate) mod identity;
+mod queue;
+
+use creel_shared::project::Load;
+use creel_shared::run_id::RunId;
+pub use queue::{QueuedReject, RejectFilter, RejectStatus};
+
+use crate::db::{Db, Result};
+use crate::layout::Layout;
+use crate::ledger::Ledger;
+use crate::sql::{Columns, literal};
+use crate::stage::{PAGES, REJECTED};
+
+/// Every column but the id and the owner, which only a decision sets.
+const COLUMNS: &str = "run_id source table_name column_name reason raw_value detail record url raw_key status \
+    created_at closed_at last_run_id closed_run_id row_id";
+
+fn columns() -> Columns<'static> {
+    COLUMNS.split_whitespace().collect()
+}
+
+/// Adds the staged rejects. One that was met before keeps its first sighting, and opens again if it was fixed.
+pub(crate) async fn record(db: &mut Db, ledger: Ledger, source: &str, run: RunId) -> Result<()> {
+    let (source, run) = (literal(source), literal(run));
+    let sql = format!(
+        r#"INSERT INTO {rejects} AS r (id, {columns})
+        SELECT DISTINCT ON (s.id) s.id, {run}, {source}, s.table_name, s.column_name, s.reason, s.raw_value, s.detail,
+            s.record, p.url, p.raw_key, 'pending', p.fetched_at, NULL, {run}, NULL, s.row_id
+        FROM {REJECTED} s JOIN {PAGES} p USING (line)
+        ORDER BY s.id, p.request COLLATE "C", s.position
+        ON CONFLICT (id) DO UPDATE SET last_run_id = {run}, detail = excluded.detail, closed_run_id = NULL,
+            status = CASE r.status WHEN 'exempted' THEN r.status ELSE 'pending' END,
+            closed_at = CASE r.status WHEN 'exempted' THEN r.closed_at END"#,
+        rejects = ledger.rejects,
+        columns = columns(),
+    );
+    db.run(sql).await.map(drop)
+}
+
+/// Closes the pending rejects whose row a published run has read: by its key, or where it had none, by its
+/// page. In an `append` table a page moves on, so that its next reading says nothing of an earlier row.
+pub(crate) async fn close_fixed(db: &mut Db, ledger: Ledger, layout: &Layout<'_>, run: RunId) -> Result<()> {
+    let Layout { source, table, .. } = layout;
+    let rejects = ledger.rejects;
+    let is_open = format!(
+        "r.source = {} AND r.table_name = {} AND r.status = 'pending'
+         AND NOT EXISTS (SELECT FROM {REJECTED} s WHERE s.id = r.id)",
+        literal(&source.name),
+        literal(&table.name),
+    );
+    if table.load == Load::Append || !db.exists(&format!("SELECT FROM {rejects} r WHERE {is_open}")).await? {
+        return Ok(());
+    }
+    let sql = format!(
+        "UPDATE {rejects} r SET status = 'fixed', closed_at = seen.fetched_at, closed_run_id = {run}
+         FROM (
+             SELECT s._creel_row AS row_id, p.fetched_at FROM {staged} s JOIN {PAGES} p ON p.line = s._creel_line
+             UNION ALL
+             SELECT request_id, fetched_at FROM {PAGES} p WHERE verdict = 'ok'
+                 AND EXISTS (SELECT FROM {staged} s WHERE s._creel_line = p.line)
+         ) seen
+         WHERE r.row_id = seen.row_id AND {is_open}",
+        run = literal(run),
+        staged = layout.staged(),
+    );
+    db.run(sql).await.map(drop)
+}
+
+/// Starts a draft with the queue as it was before the run `first`.
+pub(crate) fn rewind(source: &str, first: RunId) -> String {
+    let (draft, first) = (Ledger::DRAFT.rejects, literal(first));
+    format!(
+        "INSERT INTO {draft} SELECT * FROM creel.rejects WHERE source = {} AND run_id < {first};
+         UPDATE {draft} SET status = 'pending', closed_at = NULL, closed_run_id = NULL WHERE closed_run_id >= {first};",
+        literal(source),
+    )
+}
+
+/// The live pending rejects `r` that the draft no longer has.
+fn is_no_longer_met(source: &str) -> String {
+    format!(
+        "r.source = {} AND r.status = 'pending' AND NOT EXISTS (SELECT FROM {} d WHERE d.id = r.id)",
+        literal(source),
+        Ledger::DRAFT.rejects,
+    )
+}
+
+/// The draft's pending rejects `d` that the live queue does not have open.
+fn is_newly_met() -> &'static str {
+    "d.status = 'pending' AND NOT EXISTS (SELECT FROM creel.rejects l WHERE l.id = d.id AND l.status <> 'fixed')"
+}
+
+/// Whether the row of the live reject `r` is still rejected in the draft, only for another reason.
+fn is_superseded() -> String {
+    format!(
+        "EXISTS (SELECT FROM {} d WHERE (d.table_name, d.row_id) = (r.table_name, r.row_id) AND {})",
+        Ledger::DRAFT.rejects,
+        is_newly_met(),
+    )
+}
+
+/// The rejects that a draft would add to the queue.
+pub(crate) fn newly_rejected() -> String {
+    format!("SELECT d.* FROM {} d WHERE {}", Ledger::DRAFT.rejects, is_newly_met())
+}
+
+/// The pending rejects whose rows a draft reads.
+pub(crate) fn newly_let_through(source: &str) -> String {
+    format!(
+        "SELECT r.* FROM creel.rejects r WHERE {} AND NOT {}
+         UNION ALL
+         SELECT r.* FROM creel.rejects r JOIN {} d USING (id) WHERE r.status = 'pending' AND d.status = 'fixed'",
+        is_no_longer_met(source),
+        is_superseded(),
+        Ledger::DRAFT.rejects,
+    )
+}
+
+/// Makes the draft's queue the live one. A reject that today's parser no longer meets stays, as fixed.
+pub(crate) async fn commit_draft(db: &mut Db, source: &str) -> Result<()> {
+    let (columns, is_no_longer_met) = (columns(), is_no_longer_met(source));
+    let sql = format!(
+        "DELETE FROM creel.rejects r WHERE {is_no_longer_met} AND {is_superseded};
+         UPDATE creel.rejects r SET status = 'fixed', closed_at = now() WHERE {is_no_longer_met};
+         INSERT INTO creel.rejects AS r (id, {columns}) SELECT id, {columns} FROM {draft}
+         ON CONFLICT (id) DO UPDATE SET {assign} WHERE {differ}",
+        is_superseded = is_superseded(),
+        draft = Ledger::DRAFT.rejects,
+        assign = columns.assign_from("excluded"),
+        differ = columns.differ("r", "excluded"),
+    );
+    db.run(sql).await.map(drop)
+}

@@ -1,0 +1,90 @@
+//! Reading one archived run into staging, as if it were being fetched. No request is sent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use creel_shared::archive::{Archive, ArchiveError, Ending, RunEnd};
+use creel_shared::reading::{ReadPage, Reader, Reading, Verdict};
+use creel_shared::response::Fetch;
+use creel_shared::run_id::RunId;
+use futures::{StreamExt, stream};
+
+use crate::db::{Db, Result};
+use crate::loader::Context;
+use crate::stage::Stage;
+
+/// Bodies on their way from the store through the parser.
+const PAGES_IN_FLIGHT: usize = 16;
+
+/// What the archive has lost. A lost page is a failed one, so it removes no row.
+#[derive(Debug, Default)]
+pub(super) struct Losses {
+    /// By raw key.
+    pub bodies: BTreeMap<String, String>,
+    /// Runs that lack some or all of their manifest.
+    pub runs: BTreeMap<RunId, String>,
+}
+
+impl Losses {
+    pub fn messages(self) -> Vec<String> {
+        self.runs.into_values().chain(self.bodies.into_values()).collect()
+    }
+}
+
+/// Stages a run. If part of its manifest is lost, `end` becomes that of a run cut short.
+pub(super) async fn stage_run(
+    db: &mut Db,
+    context: &Context,
+    run: RunId,
+    end: &mut RunEnd,
+    losses: &mut Losses,
+) -> Result<Stage> {
+    let mut stage = Stage::new(db, &context.source, run).await?;
+    for number in 1..=end.segments {
+        let mut fetches = match context.archive.segment(run, number).await {
+            Ok(fetches) => fetches,
+            Err(error) if error.is_loss() => {
+                losses.runs.insert(run, error.to_string());
+                end.ending = Ending::CutShort;
+                continue;
+            }
+            Err(error) => return Err(error.into()),
+        };
+        fetches.retain(|fetch| !fetch.retried);
+        let (fetches, ignored): (Vec<_>, Vec<_>) =
+            fetches.into_iter().partition(|fetch| context.source.kind_of(fetch).is_some());
+        stage.ignored += ignored.len() as u64;
+        // Each is a task of its own, so that parsing goes on while a batch is sent to Postgres.
+        let spawn = |fetch| tokio::spawn(read(context.archive.clone(), context.reader.clone(), fetch));
+        let mut pages = stream::iter(fetches).map(spawn).buffered(PAGES_IN_FLIGHT);
+        while let Some(task) = pages.next().await {
+            let (fetch, reading) = task.map_err(ArchiveError::from)?;
+            let reading = match (reading, fetch.response()) {
+                (Err(error), Some(response)) if error.is_loss() => {
+                    losses.bodies.insert(response.raw_key.to_string(), error.to_string());
+                    Reading::not_ok(Verdict::Failed, error.to_string())
+                }
+                (reading, _) => reading?,
+            };
+            stage.push(db, &context.decisions, &ReadPage { fetch, reading }).await?;
+            context.pages_replayed.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+    Ok(stage)
+}
+
+async fn read(
+    archive: Archive,
+    reader: Arc<dyn Reader>,
+    fetch: Fetch,
+) -> (Fetch, std::result::Result<Reading, ArchiveError>) {
+    let reading = match fetch.response() {
+        None => Ok(reader.read(&fetch, &[])),
+        Some(response) => {
+            let fetch = fetch.clone();
+            archive.with_body(&response.raw_key, move |body| reader.read(&fetch, &body)).await
+        }
+    };
+    (fetch, reading)
+}

@@ -1,0 +1,141 @@
+//! What became of a run, for the ledger and for the closing summary.
+
+use std::collections::BTreeMap;
+
+use creel_shared::project::Share;
+use creel_shared::reading::Reason;
+use creel_shared::run_id::RunId;
+use creel_shared::text::counted;
+use serde::{Deserialize, Serialize};
+
+use crate::{Status, Trip};
+
+#[derive(Debug, Clone)]
+pub struct RunReport {
+    pub id: RunId,
+    pub status: Status,
+    pub pages: PageCounts,
+    /// The first few of the pages that were not read, by URL.
+    pub missed: Vec<MissedPage>,
+    /// The run was stopped before it had tried every request.
+    pub cut_short: bool,
+    /// Links that lead outside `hosts`.
+    pub links_outside: u64,
+    /// Archived responses of no page kind that the source has today.
+    pub ignored: u64,
+    /// Empty unless the gates were judged.
+    pub tables: Vec<TableReport>,
+    /// On a published run, these were waived.
+    pub trips: Vec<Trip>,
+}
+
+impl RunReport {
+    /// Whether the run is partial by more than `max_failed_pages` allows.
+    pub fn lacks_too_much(&self, allowed: Share) -> bool {
+        let unread = self.pages.unread();
+        self.cut_short || allowed.is_exceeded_by(unread, unread + self.pages.ok + self.pages.gone)
+    }
+
+    /// Why the status is not a success, in one line.
+    pub fn error(&self) -> Option<String> {
+        let example = self.missed.first().map(|page| format!(", such as {}: {}", page.url, page.reason));
+        let example = example.unwrap_or_default();
+        match self.status {
+            Status::Held => Some(self.trips.iter().map(Trip::to_string).collect::<Vec<_>>().join("; ")),
+            Status::Failed => Some(format!("no page was read{}", example.replacen(", such as", ";", 1))),
+            Status::Partial | Status::Interrupted if self.cut_short => Some("the run was cut short".to_owned()),
+            Status::Partial => Some(format!("{} not read{example}", counted(self.pages.unread(), "page"))),
+            _ => None,
+        }
+    }
+
+    pub fn rows(&self) -> Counts {
+        self.tables.iter().fold(Counts::default(), |sum, table| sum.plus(&table.counts))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct PageCounts {
+    pub ok: u64,
+    pub blocked: u64,
+    /// Failed, unexpected, never fetched, or gone where the site itself said that there was a page.
+    pub failed: u64,
+    /// Gone, behind a `follow` link.
+    pub gone: u64,
+}
+
+impl PageCounts {
+    pub fn unread(&self) -> u64 {
+        self.blocked + self.failed
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MissedPage {
+    pub url: String,
+    pub verdict: &'static str,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct TableReport {
+    pub name: String,
+    pub counts: Counts,
+    pub fill: Fill,
+    /// The largest first.
+    pub rejects: Vec<RejectGroup>,
+    /// The table's mode removes absent rows, and this run could not see what is absent.
+    pub incomplete: bool,
+    /// Absent rows that stay because their page was not read or a reject may be them.
+    pub kept: u64,
+}
+
+/// In a published run, `read` is the sum of the six counts after it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub read: u64,
+    pub inserted: u64,
+    pub updated: u64,
+    pub unchanged: u64,
+    pub duplicate: u64,
+    pub filtered: u64,
+    pub rejected: u64,
+    pub deleted: u64,
+}
+
+impl Counts {
+    fn plus(self, other: &Self) -> Self {
+        Self {
+            read: self.read + other.read,
+            inserted: self.inserted + other.inserted,
+            updated: self.updated + other.updated,
+            unchanged: self.unchanged + other.unchanged,
+            duplicate: self.duplicate + other.duplicate,
+            filtered: self.filtered + other.filtered,
+            rejected: self.rejected + other.rejected,
+            deleted: self.deleted + other.deleted,
+        }
+    }
+
+    /// The counts that hold when nothing is published.
+    pub(crate) fn unpublished(self) -> Self {
+        Self { inserted: 0, updated: 0, unchanged: 0, deleted: 0, ..self }
+    }
+}
+
+/// How many of some rows have a value in each optional column.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fill {
+    pub rows: u64,
+    pub filled: BTreeMap<String, u64>,
+}
+
+/// The rejects of one column and reason, with the one whose URL sorts first.
+#[derive(Debug, Clone)]
+pub struct RejectGroup {
+    pub column: String,
+    pub reason: Reason,
+    pub count: u64,
+    pub detail: String,
+    pub url: String,
+}
