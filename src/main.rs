@@ -1,1 +1,30 @@
-fn main() {}
+//! The `creel` command: it reads the command line and wires the stages into runs.
+
+mod cli;
+mod commands;
+mod console;
+mod exit;
+mod logging;
+mod progress;
+mod project;
+mod stop;
+mod summary;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    logging::start(&cli.options);
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(commands::dispatch(cli));
+        // After an interruption, work that is still on a blocking thread is of no more use.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| exit::Exit::report(&error)).into()
+}

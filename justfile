@@ -1,0 +1,25 @@
+# List the recipes
+default:
+    @just --list --unsorted
+
+# What CI runs: formatting, lints and tests
+check:
+    bash .ci/run
+
+# The tests that need only Rust and Postgres
+test *ARGS:
+    cargo test --workspace {{ ARGS }}
+
+# The tests that need other programs, which this installs under target/
+test-services:
+    python3 -m venv target/services
+    target/services/bin/pip install --quiet warcio==1.8.2
+    PATH="$PWD/target/services/bin:$PATH" cargo test --workspace --features service-tests --test e2e services::
+
+# The tests on public corpora, read from $CREEL_CORPORA or else ../shared/corpora
+corpus:
+    cargo test --workspace --features corpus-tests --test e2e corpus:: -- --nocapture
+
+# The whole story, in ./creel-demo
+demo:
+    cargo run --release -- demo

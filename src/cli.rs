@@ -1,0 +1,113 @@
+//! The command line. Its names are a public contract.
+
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use creel_shared::run_id::RunId;
+
+use crate::commands::rejects::RejectsCommand;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  published, or archived and waiting for `load`
+  1  failed, interrupted, or published with some pages not read
+  2  wrong usage or project file; nothing was done
+  3  held by a gate; nothing was published
+  4  another command holds the source";
+
+/// Scrape pages into Postgres, keep every response, and rebuild the tables when a selector changes.
+#[derive(Debug, Parser)]
+#[command(name = "creel", version, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Options {
+    /// Work in DIR, as if creel had been started there
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    /// Print results as JSON Lines, with no summary
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// How to write logs and errors to stderr
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
+    /// Log more; twice, every SQL statement too
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
+    /// Log only warnings and errors, and show no progress
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Write a project, serve a small shop on loopback, and run the whole story
+    Demo {
+        #[arg(value_name = "DIR", default_value = "creel-demo")]
+        folder: PathBuf,
+    },
+    /// Check every file of the project, with no network or database
+    Validate,
+    /// Fetch and load sources: all of them, unless some are named
+    Run {
+        #[arg(value_name = "SOURCE")]
+        sources: Vec<String>,
+    },
+    /// Fetch a source into the archive, and leave the run for `load`
+    Fetch { source: String },
+    /// Load the archived runs that are waiting, in fetch order
+    Load {
+        source: String,
+        /// Publish this held run, whatever the gates say
+        #[arg(long, value_name = "RUN")]
+        accept: Option<RunId>,
+        /// Why it is accepted, for the audit log
+        #[arg(long, requires = "accept")]
+        note: Option<String>,
+    },
+    /// Rebuild a source's tables from the archive with today's parser; no request is sent
+    Reparse {
+        source: String,
+        /// Only from this fetch time on: an RFC 3339 time, or a date in the source's time zone
+        #[arg(long, value_name = "T")]
+        start: Option<String>,
+        /// Show what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Publish the result even if gates trip
+        #[arg(long)]
+        accept: bool,
+    },
+    /// Work on the queue of rejected rows
+    #[command(subcommand)]
+    Rejects(RejectsCommand),
+    /// Query the warehouse
+    Sql {
+        /// One or more statements. With none, they are read from standard input
+        #[arg(allow_hyphen_values = true)]
+        query: Option<String>,
+    },
+    /// Reach or stop the project's database
+    #[command(subcommand)]
+    Db(DbCommand),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum DbCommand {
+    /// Print an address for psql and other tools, starting the private Postgres if need be
+    Url,
+    /// Stop the private Postgres
+    Stop,
+}

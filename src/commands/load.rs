@@ -1,0 +1,89 @@
+//! `creel load`, and the telling of loaded runs, which `run` and `rejects exempt` share.
+
+use std::io::IsTerminal;
+use std::sync::atomic::Ordering;
+
+use anyhow::Result;
+use creel_loader::{LoadError, Loaded, Loader, Refusal, Rejudge, RunReport};
+use creel_shared::project::Source;
+use creel_shared::run_id::RunId;
+use creel_shared::text::printable;
+
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::project::{Project, Ready};
+use crate::{logging, progress, summary};
+
+pub async fn run(console: &Console, name: &str, accept: Option<RunId>, note: Option<String>) -> Result<Exit> {
+    let project = Project::open()?;
+    let ready = project.source(name)?;
+    let mut loader = project.loader(ready).await?;
+    loader.prepare_tables().await?;
+    if let Some(run) = accept {
+        loader.accept(run, note).await?;
+    }
+    load(console, ready, &mut loader, if accept.is_some() { Rejudge::IfChanged } else { Rejudge::Last }).await
+}
+
+pub(super) async fn load(console: &Console, ready: &Ready, loader: &mut Loader, rejudge: Rejudge) -> Result<Exit> {
+    let source = &ready.source;
+    let loaded = with_progress(source, loader, rejudge).await?;
+    if loaded.reports.is_empty() && !loaded.refusal.stands() {
+        console.summary(&[format!("{}: no run is waiting to be loaded", source.name)])?;
+    }
+    let exit = conclude(console, ready, loader, &loaded.reports).await?;
+    Ok(exit.max(complain(console, source, &loaded.losses, &loaded.refusal)))
+}
+
+pub(super) async fn with_progress(source: &Source, loader: &mut Loader, rejudge: Rejudge) -> Result<Loaded, LoadError> {
+    let pages = loader.pages_replayed();
+    progress::during(source.name.clone(), || (pages.load(Ordering::Relaxed), None), loader.load(rejudge)).await
+}
+
+/// Prints what became of some runs and what to do next, and gives their exit.
+pub(super) async fn conclude(
+    console: &Console,
+    ready: &Ready,
+    loader: &mut Loader,
+    reports: &[RunReport],
+) -> Result<Exit> {
+    let source = &ready.source;
+    let exit = |report: &&RunReport| Exit::of_run(report, source);
+    let Some(worst) = reports.iter().max_by_key(exit) else { return Ok(Exit::Success) };
+    // Under cron or with --json, stderr may be all that anyone reads. At a terminal the summary says it.
+    if console.json || !(std::io::stdout().is_terminal() && std::io::stderr().is_terminal()) {
+        for (report, why) in reports.iter().filter_map(|report| Some((report, report.error()?))) {
+            tracing::warn!(source = source.name, run = %report.id, status = %report.status, "{}", printable(&why));
+        }
+    }
+    let mut lines: Vec<String> = reports.iter().flat_map(|report| summary::run::lines(source, report)).collect();
+    lines.extend(summary::run::next_steps(console, source, worst));
+    let ids: Vec<RunId> = reports.iter().map(|report| report.id).collect();
+    console.report(&lines, &loader.runs_as_json(&ids).await?)?;
+    if reports.iter().any(|report| report.status.is_published()) {
+        warn_of_old_rows(console, source, loader).await?;
+    }
+    Ok(exit(&worst))
+}
+
+pub(super) async fn warn_of_old_rows(console: &Console, source: &Source, loader: &mut Loader) -> Result<()> {
+    for table in loader.tables_with_old_rows().await? {
+        let reparse = console.command(&format!("reparse {}", source.name));
+        tracing::warn!("{table} mixes parser versions; `{reparse}` reads every row with today's");
+    }
+    Ok(())
+}
+
+/// Names what the archive has lost and why a replay was refused, and gives the exit that these call for.
+pub(super) fn complain(console: &Console, source: &Source, losses: &[String], refusal: &Refusal) -> Exit {
+    losses.iter().for_each(|loss| logging::error(loss));
+    if refusal.stands() {
+        logging::error(&summary::rebuild::refusal(console, source, refusal).join("\n"));
+    }
+    match (refusal.is_gated(), losses.is_empty()) {
+        // Lost pages are the likely cause of any gate that tripped, so they decide the exit.
+        (_, false) => Exit::Failure,
+        (true, true) => Exit::Held,
+        (false, true) => Exit::Success,
+    }
+}

@@ -1,0 +1,41 @@
+//! One module for each command.
+
+mod db;
+mod demo;
+mod load;
+pub mod rejects;
+mod reparse;
+mod run;
+mod sql;
+mod validate;
+
+use anyhow::Result;
+use creel_shared::archive::Command as Fetching;
+
+use crate::cli::{Cli, Command, DbCommand};
+use crate::console::Console;
+use crate::exit::{Exit, Usage};
+use crate::stop::Stop;
+
+pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
+    if let Some(dir) = &options.dir {
+        std::env::set_current_dir(dir).map_err(|error| Usage(format!("cannot work in {}: {error}", dir.display())))?;
+    }
+    let console = &Console::new(options.json, options.dir.as_deref());
+    let stop = &Stop::on_signals()?;
+    match command {
+        // A fetch has an archive to close, so it watches for a signal itself. All else is simply dropped.
+        Command::Run { sources } => run::run(console, stop, &sources, Fetching::Run).await,
+        Command::Fetch { source } => run::run(console, stop, &[source], Fetching::Fetch).await,
+        Command::Demo { folder } => stop.or(demo::run(&options, &folder)).await,
+        Command::Validate => validate::run(console),
+        Command::Load { source, accept, note } => stop.or(load::run(console, &source, accept, note)).await,
+        Command::Reparse { source, start, dry_run, accept } => {
+            stop.or(reparse::run(console, &source, start.as_deref(), dry_run, accept)).await
+        }
+        Command::Rejects(command) => stop.or(rejects::run(console, command)).await,
+        Command::Sql { query } => stop.or(sql::run(console, query)).await,
+        Command::Db(DbCommand::Url) => stop.or(db::url(console)).await,
+        Command::Db(DbCommand::Stop) => stop.or(db::stop(console)).await,
+    }
+}

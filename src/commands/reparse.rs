@@ -1,0 +1,66 @@
+//! `creel reparse`.
+
+use std::sync::atomic::Ordering;
+
+use anyhow::Result;
+use creel_loader::{Rebuilt, Refusal, Reparse, Status};
+use creel_shared::project::Source;
+
+use super::load;
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::project::Project;
+use crate::{progress, summary};
+
+pub async fn run(console: &Console, name: &str, start: Option<&str>, dry_run: bool, accept: bool) -> Result<Exit> {
+    let project = Project::open()?;
+    let ready = project.source(name)?;
+    let source = &ready.source;
+    let start = start.map(|text| ready.time("--start", text)).transpose()?;
+    let mut loader = project.loader(ready).await?;
+    let pages = loader.pages_replayed();
+    let replay = loader.reparse(Reparse { start, dry_run, accept });
+    let rebuilt = match progress::during(name.to_owned(), || (pages.load(Ordering::Relaxed), None), replay).await {
+        Ok(rebuilt) => rebuilt,
+        Err(error) => {
+            if !dry_run {
+                loader.record_failure(None, "reparse", &error.to_string()).await;
+            }
+            return Err(error.into());
+        }
+    };
+    if rebuilt.runs.is_empty() && rebuilt.losses.is_empty() {
+        let which = start.map_or(String::new(), |start| format!(" from {start} on"));
+        console.summary(&[format!("{name}: the archive has no run{which}, so there is nothing to reparse")])?;
+        return Ok(Exit::Success);
+    }
+
+    let mut lines = summary::rebuild::lines(source, &rebuilt, dry_run);
+    let refusal = if accept { &Refusal::default() } else { &rebuilt.refusal };
+    if dry_run {
+        if !refusal.stands() {
+            let from = start.map_or(String::new(), |start| format!(" --start {start}"));
+            lines.push(format!("Next: {}", console.command(&format!("reparse {name}{from}"))));
+        }
+        console.report(&lines, &rebuilt.difference.tables)?;
+    } else if rebuilt.is_committed {
+        let last = rebuilt.reports.last().filter(|report| matches!(report.status, Status::Held | Status::Succeeded));
+        lines.extend(last.map(|report| summary::run::next_steps(console, source, report)).unwrap_or_default());
+        let ids: Vec<_> = rebuilt.runs.iter().filter(|_| console.json).map(|run| run.0).collect();
+        console.report(&lines, &loader.runs_as_json(&ids).await?)?;
+        load::warn_of_old_rows(console, source, &mut loader).await?;
+    } else {
+        console.summary(&lines)?;
+    }
+    Ok(load::complain(console, source, &rebuilt.losses, refusal).max(if_nothing_was_published(source, &rebuilt)))
+}
+
+/// Past statuses do not decide the exit, unless not one run could be published.
+fn if_nothing_was_published(source: &Source, rebuilt: &Rebuilt) -> Exit {
+    let any = |is: fn(Status) -> bool| rebuilt.runs.iter().any(|run| is(run.1));
+    if any(Status::is_published) || !rebuilt.losses.is_empty() {
+        return Exit::Success;
+    }
+    tracing::warn!("{}: no run could be published", source.name);
+    if any(|status| status == Status::Held) { Exit::Held } else { Exit::Failure }
+}

@@ -1,0 +1,33 @@
+//! `creel validate`.
+
+use anyhow::Result;
+use creel_shared::project::Source;
+use creel_shared::text::counted;
+use serde_json::json;
+
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::project::{Project, Ready};
+
+pub fn run(console: &Console) -> Result<Exit> {
+    for Ready { source, reader } in &Project::open()?.sources {
+        warn_of_idle_pages(source);
+        let pages: Vec<&str> = source.pages.iter().map(|page| &*page.name).collect();
+        let tables: Vec<&str> = source.tables.iter().map(|table| &*table.name).collect();
+        let (kinds, version) = (counted(pages.len(), "page kind"), reader.version());
+        let line = format!("{}: ok, {kinds}, {}, parser {version}", source.path, counted(tables.len(), "table"));
+        let record = json!({ "source": source.name, "pages": pages, "tables": tables, "parser_version": version });
+        console.report(&[line], &[record])?;
+    }
+    Ok(Exit::Success)
+}
+
+/// These are no errors, since a source may get its pages by import.
+fn warn_of_idle_pages(source: &Source) {
+    let starts = || source.pages.iter().enumerate().filter(|(_, page)| !page.start.is_empty()).map(|(kind, _)| kind);
+    for (kind, page) in source.pages.iter().enumerate().filter(|(_, page)| page.url_match.is_none()) {
+        if !starts().any(|start| start == kind || source.leads_to(start, kind)) {
+            tracing::warn!("{}: no `start` URL or `follow` link leads to pages.{}", source.path, page.name);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Exit codes, and which one an error or a run deserves.
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use creel_loader::{LoadError, RunReport, Status};
+use creel_shared::project::{Problems, Source};
+
+use crate::logging;
+
+/// In rising rank: of several results, the greatest is the exit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Success,
+    Failure,
+    Held,
+    Busy,
+    Usage,
+}
+
+/// A command that cannot work as it was typed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failure => 1,
+            Self::Usage => 2,
+            Self::Held => 3,
+            Self::Busy => 4,
+        }
+    }
+
+    pub fn of_run(report: &RunReport, source: &Source) -> Self {
+        match report.status {
+            Status::Succeeded | Status::Fetched => Self::Success,
+            Status::Partial if !report.lacks_too_much(source.gates.max_failed_pages) => Self::Success,
+            Status::Partial | Status::Failed | Status::Interrupted | Status::Running => Self::Failure,
+            Status::Held => Self::Held,
+        }
+    }
+
+    /// Prints an error, and gives its exit.
+    pub fn report(error: &anyhow::Error) -> Self {
+        // Whoever closed the pipe has read all that they wanted.
+        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return Self::Success;
+        }
+        if let Some(Problems(problems)) = error.downcast_ref() {
+            problems.iter().for_each(|problem| logging::error(&problem.to_string()));
+            return Self::Usage;
+        }
+        // The crates' errors state their own causes, so only the contexts added here are joined to them.
+        let mut messages: Vec<String> = error.chain().map(ToString::to_string).collect();
+        messages.dedup_by(|cause, outer| outer.contains(cause.as_str()));
+        logging::error(&messages.join(": "));
+        match error.downcast_ref() {
+            Some(LoadError::Busy { .. }) => Self::Busy,
+            Some(
+                LoadError::Unfit { .. }
+                | LoadError::Obstructed { .. }
+                | LoadError::Foreign { .. }
+                | LoadError::NotHeld { .. }
+                | LoadError::UnknownRejects { .. },
+            ) => Self::Usage,
+            _ if error.is::<Usage>() => Self::Usage,
+            _ => Self::Failure,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        exit.code().into()
+    }
+}

@@ -1,0 +1,48 @@
+//! The progress bar, which is drawn only where stderr is a terminal.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+const REDRAW: Duration = Duration::from_millis(100);
+const WITH_TOTAL: &str = "{spinner} {prefix} {wide_bar} {human_pos}/{human_len} pages, {elapsed}";
+const WITHOUT_TOTAL: &str = "{spinner} {prefix} {human_pos} pages, {elapsed}";
+
+static SCREEN: OnceLock<MultiProgress> = OnceLock::new();
+
+pub fn enable() {
+    SCREEN.get_or_init(MultiProgress::new);
+}
+
+/// Takes the bar off the screen while something else is written there.
+pub fn suspend<T>(write: impl FnOnce() -> T) -> T {
+    match SCREEN.get() {
+        Some(screen) => screen.suspend(write),
+        None => write(),
+    }
+}
+
+/// Shows a bar while `work` goes on. `pages` gives how many are done and, where it is known, of how many.
+pub async fn during<T>(label: String, pages: impl Fn() -> (u64, Option<u64>), work: impl Future<Output = T>) -> T {
+    let Some(screen) = SCREEN.get() else { return work.await };
+    let template = if pages().1.is_some() { WITH_TOTAL } else { WITHOUT_TOTAL };
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let bar =
+        screen.add(ProgressBar::no_length().with_style(style).with_prefix(label).with_finish(ProgressFinish::AndClear));
+    let redraw = async {
+        loop {
+            tokio::time::sleep(REDRAW).await;
+            let (done, total) = pages();
+            bar.update(|state| {
+                state.set_pos(done);
+                state.set_len(total.unwrap_or(done));
+            });
+            bar.tick();
+        }
+    };
+    tokio::select! {
+        result = work => result,
+        never = redraw => never,
+    }
+}

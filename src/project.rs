@@ -1,0 +1,100 @@
+//! The project in the working folder, checked in full, and the stages that its settings lead to.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use creel_loader::Loader;
+use creel_loader::cluster::Cluster;
+use creel_parser::Parser;
+use creel_shared::archive::Archive;
+use creel_shared::project::{self, DatabaseUrl, Problems, Settings, Source};
+use creel_shared::reading::Reader;
+use creel_shared::text::{excerpt, suggestion};
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use crate::exit::Usage;
+
+pub struct Project {
+    pub settings: Settings,
+    /// In name order, and never none.
+    pub sources: Vec<Ready>,
+}
+
+/// A source with its parser.
+pub struct Ready {
+    pub source: Arc<Source>,
+    pub reader: Arc<dyn Reader>,
+}
+
+fn here() -> &'static Path {
+    Path::new("")
+}
+
+pub fn settings() -> Result<Settings, Problems> {
+    Settings::read(here())
+}
+
+/// The address of the warehouse, starting the private Postgres if the project has no other.
+pub async fn database(settings: &Settings) -> Result<DatabaseUrl> {
+    match &settings.database {
+        Some(url) => Ok(url.clone()),
+        None => Ok(Cluster::at(&settings.state_dir).start().await?),
+    }
+}
+
+impl Project {
+    pub fn open() -> Result<Self> {
+        let mut problems = Vec::new();
+        let settings = settings().map_err(|Problems(found)| problems.extend(found));
+        let mut sources = Vec::new();
+        for source in project::read_sources(here()) {
+            match source.and_then(Ready::new) {
+                Ok(ready) => sources.push(ready),
+                Err(Problems(found)) => problems.extend(found),
+            }
+        }
+        let (Ok(settings), true) = (settings, problems.is_empty()) else { return Err(Problems(problems).into()) };
+        if sources.is_empty() {
+            let folder = std::env::current_dir()?;
+            let hint = "write sources/NAME.toml, point at a project with -C DIR, or try `creel demo`";
+            return Err(Usage(format!("{} has no sources; {hint}", folder.display())).into());
+        }
+        Ok(Self { settings, sources })
+    }
+
+    pub fn source(&self, name: &str) -> Result<&Ready, Usage> {
+        self.sources.iter().find(|ready| ready.source.name == name).ok_or_else(|| {
+            let names = self.sources.iter().map(|ready| ready.source.name.as_str());
+            Usage(format!("no source is called {}; {}", excerpt(name), suggestion(name, names)))
+        })
+    }
+
+    pub fn archive(&self, ready: &Ready) -> Result<Archive> {
+        Ok(Archive::open(&self.settings.store, &ready.source.name)?)
+    }
+
+    /// Takes the source's lock.
+    pub async fn loader(&self, ready: &Ready) -> Result<Loader> {
+        let url = database(&self.settings).await?;
+        Ok(Loader::lock(&url, ready.source.clone(), self.archive(ready)?, ready.reader.clone()).await?)
+    }
+}
+
+impl Ready {
+    fn new(source: Source) -> Result<Self, Problems> {
+        let source = Arc::new(source);
+        Ok(Self { reader: Arc::new(Parser::new(source.clone())?), source })
+    }
+
+    /// A time on the command line: RFC 3339, or the start of a date in the source's time zone.
+    pub fn time(&self, flag: &str, text: &str) -> Result<Timestamp, Usage> {
+        let day = || {
+            Date::strptime("%Y-%m-%d", text).and_then(|day| day.to_zoned_datetime(self.source.timezone.clone())).ok()
+        };
+        text.parse().ok().or_else(|| day().map(|day| day.timestamp())).ok_or_else(|| {
+            Usage(format!("{flag}: cannot read {}; write it like 2026-06-18 or 2026-06-18T09:30:00Z", excerpt(text)))
+        })
+    }
+}

@@ -1,0 +1,16 @@
+//! Closing summaries: what happened, and what to type next.
+
+pub mod rebuild;
+pub mod run;
+
+/// A line under a heading: a label, then text in a column of its own.
+fn detail(label: &str, text: impl std::fmt::Display) -> String {
+    format!("  {label:<11} {text}")
+}
+
+/// "3 inserted, 1 updated", without the counts that are zero.
+fn nonzero(counts: &[(u64, &str)]) -> String {
+    let parts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    if parts.is_empty() { "none".to_owned() } else { parts.join(", ") }
+}

@@ -1,0 +1,135 @@
+//! The summary of one run.
+
+use creel_loader::{Counts, PageCounts, RunReport, Status, TableReport};
+use creel_shared::project::Source;
+use creel_shared::text::counted;
+
+use super::{detail, nonzero};
+use crate::console::{Console, shell_word};
+
+const REJECT_GROUPS: usize = 3;
+
+pub fn headline(source: &Source, report: &RunReport) -> String {
+    let outcome = match report.status {
+        Status::Fetched => "is archived and waits to be loaded",
+        Status::Partial => "is partial: its good rows are published",
+        Status::Held => "is held: nothing was published",
+        Status::Interrupted => "was interrupted: what it fetched is archived",
+        Status::Succeeded => "succeeded",
+        Status::Failed => "failed",
+        Status::Running => "is running",
+    };
+    format!("{}: run {} {outcome}", source.name, report.id)
+}
+
+pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
+    let PageCounts { ok, blocked, failed, gone } = report.pages;
+    let pages = nonzero(&[(ok, "ok"), (blocked, "blocked"), (failed, "failed"), (gone, "gone")]);
+    let mut lines = vec![headline(source, report), detail("pages", pages)];
+    lines.extend(report.missed.iter().map(|page| detail(page.verdict, format!("{}: {}", page.url, page.reason))));
+    let unlisted = report.pages.unread() - report.missed.len() as u64;
+    if unlisted > 0 {
+        lines.push(detail("", format!("and {unlisted} more")));
+    }
+    if report.links_outside > 0 {
+        lines.push(detail("skipped", format!("{} outside `hosts`", counted(report.links_outside, "link"))));
+    }
+    if report.ignored > 0 {
+        let responses = counted(report.ignored, "archived response");
+        lines.push(detail("ignored", format!("{responses} of no page kind; `match` and `was` assign them")));
+    }
+    for table in &report.tables {
+        lines.extend(table_lines(table, report.status));
+    }
+    let label = if report.status == Status::Held { "held" } else { "accepted" };
+    lines.extend(report.trips.iter().map(|trip| detail(label, trip)));
+    lines
+}
+
+fn table_lines(table: &TableReport, status: Status) -> Vec<String> {
+    let Counts { read, inserted, updated, unchanged, duplicate, filtered, rejected, deleted } = table.counts;
+    let fates = [
+        (inserted, "inserted"),
+        (updated, "updated"),
+        (unchanged, "unchanged"),
+        (duplicate, "duplicate"),
+        (filtered, "filtered"),
+        (rejected, "rejected"),
+    ];
+    let mut text = format!("{} read", counted(read, "row"));
+    if fates.iter().any(|(count, _)| *count > 0) {
+        text += &format!(": {}", nonzero(&fates));
+    }
+    if deleted > 0 {
+        text += &format!("; {deleted} removed");
+    }
+    let mut lines = vec![detail(&table.name, text)];
+    for group in table.rejects.iter().take(REJECT_GROUPS) {
+        let what = format!("{} {} in {}.{}", group.count, group.reason, table.name, group.column);
+        lines.push(detail("rejected", format!("{what}: {} ({})", group.detail, group.url)));
+    }
+    if status.is_published() && table.incomplete {
+        lines.push(detail(
+            "kept",
+            format!("no row of {} was removed, since this run may not have seen them all", table.name),
+        ));
+    } else if status.is_published() && table.kept > 0 {
+        let rows = counted(table.kept, "absent row");
+        lines.push(detail(
+            "kept",
+            format!("{rows} of {}, for a page that was not read or a row that was rejected", table.name),
+        ));
+    }
+    lines
+}
+
+pub fn next_steps(console: &Console, source: &Source, report: &RunReport) -> Vec<String> {
+    let Source { name, path, .. } = source;
+    let command = |arguments: String| console.command(&arguments);
+    let sql = |query: String| command(format!("sql {}", shell_word(&query)));
+    let not_read = || {
+        let id = report.id;
+        sql(format!(
+            "select url, verdict, reason from creel.fetches where source = '{name}' and run_id = '{id}' and verdict <> 'ok'"
+        ))
+    };
+    let has_rejects = report.tables.iter().any(|table| !table.rejects.is_empty());
+    let mut steps = match report.status {
+        Status::Held => vec![
+            format!("Next: mend {path}, then run `{}`; nothing is fetched again.", command(format!("reparse {name}"))),
+            format!("If the data is right as it is: {}", command(format!("load {name} --accept {}", report.id))),
+        ],
+        Status::Fetched => vec![format!("Next: {}", command(format!("load {name}")))],
+        Status::Interrupted => {
+            vec![format!("Next: `{}` loads it, as does the next run.", command(format!("load {name}")))]
+        }
+        Status::Failed => {
+            vec![format!("Next: check the site and {path}, then run `{}`.", command(format!("run {name}")))]
+        }
+        Status::Partial if report.pages.unread() > report.missed.len() as u64 => vec![format!("Next: {}", not_read())],
+        Status::Partial => {
+            vec![format!(
+                "Next: rows from pages that were not read stand as they were; `{}` tries again.",
+                command(format!("run {name}"))
+            )]
+        }
+        Status::Succeeded | Status::Running => {
+            let first = source.tables.first().filter(|_| !has_rejects);
+            let look = |table: &creel_shared::project::Table| {
+                format!("select * from {}.{} limit 10", sql_name(name), sql_name(&table.name))
+            };
+            first.map(|table| format!("Next: {}", sql(look(table)))).into_iter().collect()
+        }
+    };
+    if has_rejects {
+        steps.push(format!("To see the rejected rows: {}", command(format!("rejects list {name}"))));
+    }
+    steps
+}
+
+/// A name as a person would type it in SQL. After a dot, even a reserved word needs no quotes.
+fn sql_name(name: &str) -> String {
+    let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
+    if is_plain { name.to_owned() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+}

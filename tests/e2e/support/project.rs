@@ -1,0 +1,142 @@
+//! A project in a scratch folder, and the binary run in it.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+use super::postgres::{self, Session};
+
+pub const CREEL: &str = env!("CARGO_BIN_EXE_creel");
+
+/// The binary in `dir`, with none of the caller's own database, store or proxy.
+pub fn bare_creel(dir: &Path) -> Command {
+    let mut command = Command::new(CREEL);
+    command.current_dir(dir).stdin(Stdio::null()).env_remove("CREEL_DATABASE_URL").env_remove("CREEL_STORE_URL");
+    command
+}
+
+pub struct Project {
+    folder: TempDir,
+    pub database: String,
+}
+
+impl Project {
+    /// An empty project with a database of its own.
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), database: postgres::new_database() }
+    }
+
+    /// A project whose one source is called `shop`.
+    pub fn with_source(toml: &str) -> Self {
+        let project = Self::new();
+        project.write("sources/shop.toml", toml);
+        project
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    /// Replaces text in `sources/shop.toml`.
+    #[track_caller]
+    pub fn edit(&self, old: &str, new: &str) {
+        let source = std::fs::read_to_string(self.path("sources/shop.toml")).unwrap();
+        assert!(source.contains(old), "{old} is not in:\n{source}");
+        self.write("sources/shop.toml", source.replace(old, new));
+    }
+
+    /// Leaves the project with its files and archive, and an empty database.
+    pub fn lose_database(&mut self) {
+        self.database = postgres::new_database();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = bare_creel(self.folder.path());
+        command.env("CREEL_DATABASE_URL", &self.database).args(arguments);
+        command
+    }
+
+    /// Runs `creel` with these words, and checks its exit code.
+    #[track_caller]
+    pub fn creel(&self, words: &str, exit: i32) -> Outcome {
+        Outcome::of(&mut self.command(&words.split_whitespace().collect::<Vec<_>>()), exit)
+    }
+
+    /// Starts `creel`, for [`Outcome::of_child`] to wait for.
+    pub fn spawn(&self, words: &str) -> Child {
+        let mut command = self.command(&words.split_whitespace().collect::<Vec<_>>());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Each row's values as Postgres prints them, joined by `|`, with NULL as `NULL`.
+    #[track_caller]
+    pub fn rows(&self, sql: &str) -> Vec<String> {
+        postgres::rows(&self.database, sql).unwrap()
+    }
+
+    #[track_caller]
+    pub fn value(&self, sql: &str) -> String {
+        let mut rows = self.rows(sql);
+        assert_eq!(rows.len(), 1, "{sql} gave {rows:?}");
+        rows.remove(0)
+    }
+
+    /// These columns of the latest row of `creel.runs`.
+    #[track_caller]
+    pub fn last_run(&self, columns: &str) -> String {
+        self.value(&format!("SELECT {columns} FROM creel.runs ORDER BY id DESC LIMIT 1"))
+    }
+
+    pub fn session(&self) -> Session {
+        Session::open(&self.database)
+    }
+}
+
+pub struct Outcome {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn of(command: &mut Command, exit: i32) -> Self {
+        let output = command.output().unwrap();
+        Self::checked(&format!("{:?}", command.get_args().collect::<Vec<_>>()), output, exit)
+    }
+
+    #[track_caller]
+    pub fn of_child(child: Child, exit: i32) -> Self {
+        Self::checked("creel", child.wait_with_output().unwrap(), exit)
+    }
+
+    #[track_caller]
+    fn checked(what: &str, Output { status, stdout, stderr }: Output, exit: i32) -> Self {
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert_eq!(status.code(), Some(exit), "{what} printed:\n{stdout}\nand on stderr:\n{stderr}");
+        Self { stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn prints(&self, text: &str) -> &Self {
+        assert!(self.stdout.contains(text), "{text:?} is not in stdout:\n{}", self.stdout);
+        self
+    }
+
+    #[track_caller]
+    pub fn complains(&self, text: &str) -> &Self {
+        assert!(self.stderr.contains(text), "{text:?} is not in stderr:\n{}", self.stderr);
+        self
+    }
+
+    /// Standard output, which must be JSON Lines.
+    pub fn json(&self) -> Vec<serde_json::Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}

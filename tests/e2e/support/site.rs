@@ -1,0 +1,93 @@
+//! A site on loopback whose pages a test sets and changes. Any other path is a 404.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use axum::extract::State;
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::RUNTIME;
+
+#[derive(Default)]
+struct Pages {
+    replies: HashMap<String, (u16, String, Vec<u8>)>,
+    held: HashMap<String, CancellationToken>,
+    requests: Vec<String>,
+}
+
+pub struct Site {
+    address: SocketAddr,
+    pages: Arc<Mutex<Pages>>,
+    _serving: DropGuard,
+}
+
+impl Site {
+    pub fn new() -> Self {
+        let (pages, stop) = (Arc::<Mutex<Pages>>::default(), CancellationToken::new());
+        let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let address = listener.local_addr().unwrap();
+        let server = axum::serve(listener, axum::Router::new().fallback(answer).with_state(pages.clone()));
+        RUNTIME.spawn(server.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
+        Self { address, pages, _serving: stop.drop_guard() }
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.address)
+    }
+
+    /// `path` includes any query.
+    pub fn reply(&self, path: &str, status: u16, content_type: &str, body: impl Into<Vec<u8>>) {
+        self.pages.lock().unwrap().replies.insert(path.to_owned(), (status, content_type.to_owned(), body.into()));
+    }
+
+    pub fn html(&self, path: &str, body: &str) {
+        self.reply(path, 200, "text/html; charset=utf-8", body);
+    }
+
+    pub fn json(&self, path: &str, body: &str) {
+        self.reply(path, 200, "application/json", body);
+    }
+
+    /// A challenge page with status 200.
+    pub fn wall(&self, path: &str) {
+        let form = r#"<form id="challenge-form" method="post"></form>"#;
+        self.html(path, &format!("<title>Just a moment...</title><h1>Checking your browser</h1>{form}"));
+    }
+
+    pub fn remove(&self, path: &str) {
+        self.pages.lock().unwrap().replies.remove(path);
+    }
+
+    /// Makes requests for `path` wait until the guard is dropped.
+    pub fn hold(&self, path: &str) -> DropGuard {
+        let release = CancellationToken::new();
+        self.pages.lock().unwrap().held.insert(path.to_owned(), release.clone());
+        release.drop_guard()
+    }
+
+    /// Every path requested so far, in order of arrival, but for robots.txt.
+    pub fn requests(&self) -> Vec<String> {
+        self.pages.lock().unwrap().requests.iter().filter(|path| *path != "/robots.txt").cloned().collect()
+    }
+}
+
+async fn answer(State(pages): State<Arc<Mutex<Pages>>>, uri: Uri) -> Response {
+    let path = uri.path_and_query().unwrap().as_str();
+    let held = {
+        let mut pages = pages.lock().unwrap();
+        pages.requests.push(path.to_owned());
+        pages.held.get(path).cloned()
+    };
+    if let Some(release) = held {
+        release.cancelled().await;
+    }
+    match pages.lock().unwrap().replies.get(path).cloned() {
+        Some((status, kind, body)) => {
+            (StatusCode::from_u16(status).unwrap(), [(header::CONTENT_TYPE, kind)], body).into_response()
+        }
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
+}
