@@ -20,6 +20,14 @@ test-services:
 corpus:
     cargo test --workspace --features corpus-tests --test e2e corpus:: -- --nocapture
 
+# A benchmark of bench/ by name: crawl or history. This installs nginx and the Python peers
+bench NAME="crawl" *ARGS:
+    (command -v nginx || test -x /usr/sbin/nginx) > /dev/null && test -x /usr/bin/time || bash .ci/apt-install nginx-light time
+    python3 -m venv target/bench
+    target/bench/bin/pip install --quiet -r bench/requirements.txt
+    cargo build --release
+    target/bench/bin/python bench/{{ NAME }}.py {{ ARGS }}
+
 # The whole story, in ./creel-demo
 demo:
     cargo run --release -- demo
