@@ -42,6 +42,9 @@ impl RunReport {
         let example = example.unwrap_or_default();
         match self.status {
             Status::Held => Some(self.trips.iter().map(Trip::to_string).collect::<Vec<_>>().join("; ")),
+            Status::Failed if self.missed.is_empty() && self.ignored > 0 => {
+                Some("no response is of a page kind that the source has; `match` and `was` assign them".to_owned())
+            }
             Status::Failed => Some(format!("no page was read{}", example.replacen(", such as", ";", 1))),
             Status::Partial | Status::Interrupted if self.cut_short => Some("the run was cut short".to_owned()),
             Status::Partial => Some(format!("{} not read{example}", counted(self.pages.unread(), "page"))),

@@ -44,7 +44,10 @@ pub(super) fn plan(merge: &Merge) -> String {
         removes = merge.removes(),
     );
     if merge.removes() {
-        for (mask, readable) in merge.masks.iter().enumerate() {
+        // The closest likeness chooses first, in an order that does not depend on which page arrived first.
+        let mut masks: Vec<_> = merge.masks.iter().enumerate().collect();
+        masks.sort_by_key(|(_, readable)| (std::cmp::Reverse(readable.len()), *readable));
+        for (mask, readable) in masks {
             sql += &keep_lookalikes(merge, mask, layout.pick(readable));
         }
     }
