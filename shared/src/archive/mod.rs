@@ -10,11 +10,14 @@
 //! Objects are created and never changed. A body is durable before the segment that names it.
 
 mod body;
+mod browse;
 mod decision;
 mod error;
 mod format;
 mod manifest;
 mod store;
+mod verify;
+pub mod warc;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -24,6 +27,7 @@ pub use decision::{Action, Decision};
 pub use error::ArchiveError;
 pub use format::Format;
 pub use manifest::{Command, Ending, ManifestWriter, RunEnd};
+pub use verify::Verified;
 
 #[derive(Debug, Clone)]
 pub struct Archive {
