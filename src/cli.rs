@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use creel_shared::run_id::RunId;
 
+use crate::commands::raw::RawCommand;
 use crate::commands::rejects::RejectsCommand;
 
 const EXIT_CODES: &str = "\
@@ -90,6 +91,9 @@ pub enum Command {
         #[arg(long)]
         accept: bool,
     },
+    /// List, read, verify, import and export the raw archive
+    #[command(subcommand)]
+    Raw(RawCommand),
     /// Work on the queue of rejected rows
     #[command(subcommand)]
     Rejects(RejectsCommand),

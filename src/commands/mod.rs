@@ -3,6 +3,7 @@
 mod db;
 mod demo;
 mod load;
+pub mod raw;
 pub mod rejects;
 mod reparse;
 mod run;
@@ -33,6 +34,7 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Reparse { source, start, dry_run, accept } => {
             stop.or(reparse::run(console, &source, start.as_deref(), dry_run, accept)).await
         }
+        Command::Raw(command) => stop.or(raw::run(console, command)).await,
         Command::Rejects(command) => stop.or(rejects::run(console, command)).await,
         Command::Sql { query } => stop.or(sql::run(console, query)).await,
         Command::Db(DbCommand::Url) => stop.or(db::url(console)).await,

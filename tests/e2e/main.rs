@@ -3,4 +3,10 @@
 
 mod support;
 
+#[cfg(feature = "corpus-tests")]
+mod corpus;
 mod first_run;
+mod raw_import;
+mod raw_reading;
+#[cfg(feature = "service-tests")]
+mod services;

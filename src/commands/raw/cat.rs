@@ -1,0 +1,100 @@
+//! `creel raw cat`. A pipe or a file gets the exact bytes; a terminal gets nothing that could steer it.
+
+use std::io::{IsTerminal, Write};
+use std::pin::pin;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use creel_shared::archive::{Archive, RawKey};
+use creel_shared::response::Request;
+use creel_shared::run_id::RunId;
+use creel_shared::text::{excerpt, printable};
+use futures::TryStreamExt;
+use jiff::Timestamp;
+use url::Url;
+
+use crate::console::Console;
+use crate::exit::{Exit, Usage};
+use crate::project::Project;
+
+#[derive(Debug, Args)]
+pub struct Cat {
+    source: String,
+    /// A row's _raw_key, or a URL for its latest response
+    #[arg(value_name = "KEY_OR_URL")]
+    wanted: String,
+    /// The URL's response in this run
+    #[arg(long, value_name = "RUN")]
+    run: Option<RunId>,
+}
+
+pub async fn run(console: &Console, Cat { source, wanted, run }: Cat) -> Result<Exit> {
+    let project = Project::open()?;
+    let archive = project.archive(project.source(&source)?)?;
+    let key = match (wanted.parse::<RawKey>(), Url::parse(&wanted)) {
+        (Ok(_), _) if run.is_some() => {
+            return Err(Usage("a raw key names one body already; --run goes with a URL".to_owned()).into());
+        }
+        (Ok(key), _) => key,
+        (_, Ok(url)) => {
+            let runs = super::chosen_runs(console, &archive, &source, run.as_slice()).await?;
+            let url = Request::get(url).url;
+            latest(&archive, runs, &url).await?.with_context(|| {
+                let place = run.map_or(format!("the archive of {source}"), |run| format!("run {run}"));
+                let ls = console.command(&format!("raw ls {source}"));
+                format!("{place} has no response for {url}; `{ls}` lists what there is")
+            })?
+        }
+        (Err(hint), _) => {
+            return Err(Usage(format!("{} is neither a URL nor a raw key; {hint}", excerpt(&wanted))).into());
+        }
+    };
+    let body = archive.body(&key).await?;
+    let mut out = std::io::stdout().lock();
+    if out.is_terminal() {
+        out.write_all(for_a_terminal(&body).as_bytes())?;
+    } else {
+        out.write_all(&body)?;
+    }
+    out.flush()?;
+    Ok(Exit::Success)
+}
+
+async fn latest(archive: &Archive, runs: Vec<RunId>, url: &Url) -> Result<Option<RawKey>> {
+    let mut latest: Option<((Timestamp, RunId), RawKey)> = None;
+    for run in runs.into_iter().rev() {
+        // Imported runs can overlap, so an older one is passed over only if it had ended by then.
+        if let Some(((time, _), _)) = &latest
+            && archive.end(run).await?.is_some_and(|end| end.finished_at < *time)
+        {
+            continue;
+        }
+        let mut lines = pin!(archive.lines(vec![run]));
+        while let Some((_, fetch)) = lines.try_next().await? {
+            let when = (fetch.fetched_at, run);
+            if let Some(response) = fetch.response()
+                && (fetch.request.url == *url || fetch.final_url() == url)
+                && latest.as_ref().is_none_or(|(best, _)| *best <= when)
+            {
+                latest = Some((when, response.raw_key.clone()));
+            }
+        }
+    }
+    Ok(latest.map(|(_, key)| key))
+}
+
+/// Keeps line breaks and tabs, which only lay the text out.
+fn for_a_terminal(body: &[u8]) -> String {
+    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
+    String::from_utf8_lossy(body).lines().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_terminal_gets_the_layout_and_no_other_control() {
+        assert_eq!(for_a_terminal(b"a\tb\r\n\x1b[2J\rc\xff"), "a\tb\n\\u{1b}[2J\\rc\u{fffd}\n");
+    }
+}

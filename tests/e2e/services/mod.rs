@@ -1,0 +1,3 @@
+//! Tests that need other programs, for `just test-services`.
+
+mod warcio;
