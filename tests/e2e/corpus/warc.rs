@@ -1,7 +1,5 @@
 //! Sample WARC files from other tools, with a gzip body, a chunked one, a revisit, and no response at all.
 
-use std::path::PathBuf;
-
 use crate::support::{Outcome, Project};
 
 const SOURCE: &str = r#"
@@ -17,9 +15,7 @@ title = { css = "title" }
 "#;
 
 fn import(project: &Project, name: &str) -> Outcome {
-    let beside = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../shared/corpora");
-    let corpora = std::env::var_os("CREEL_CORPORA").map_or_else(beside, PathBuf::from);
-    let file = std::path::absolute(corpora.join("feeds-and-tables/warc").join(name)).unwrap();
+    let file = std::path::absolute(super::path(&format!("feeds-and-tables/warc/{name}"))).unwrap();
     Outcome::of(project.command(&["raw", "import", "shop"]).arg(file), 0)
 }
 
