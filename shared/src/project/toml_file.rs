@@ -34,8 +34,10 @@ pub(super) fn read<T>(path: &str, bytes: &[u8], reader: impl FnOnce(&str, &Node)
     let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(offset, _)| offset + 1)).collect();
     let file = File { path, line_starts, problems: RefCell::default() };
     let refuse = |offset, message: &str| Problems(vec![file.place(offset, "").problem(message)]);
-    if malformed {
-        return Err(refuse(text.find(char::REPLACEMENT_CHARACTER), "this is not UTF-8 text; save the file as UTF-8"));
+    // UTF-16 with no BOM decodes without error, as text full of NULs.
+    if malformed || text.contains('\0') {
+        let offset = text.find([char::REPLACEMENT_CHARACTER, '\0']);
+        return Err(refuse(offset, "this is not UTF-8 text; save the file as UTF-8"));
     }
     let root = DeTable::parse(&text).map_err(|error| {
         let offset = error.span().map(|span| span.start);
