@@ -116,7 +116,7 @@ pub fn next_steps(console: &Console, source: &Source, report: &RunReport) -> Vec
         Status::Succeeded | Status::Running => {
             let first = source.tables.first().filter(|_| !has_rejects);
             let look = |table: &creel_shared::project::Table| {
-                format!("select * from {}.{} limit 10", sql_name(name), sql_name(&table.name))
+                format!("select * from {}.{} limit 10", schema_name(name), sql_name(&table.name))
             };
             first.map(|table| format!("Next: {}", sql(look(table)))).into_iter().collect()
         }
@@ -125,6 +125,19 @@ pub fn next_steps(console: &Console, source: &Source, report: &RunReport) -> Vec
         steps.push(format!("To see the rejected rows: {}", command(format!("rejects list {name}"))));
     }
     steps
+}
+
+/// Before the dot, a reserved word needs quotes too.
+fn schema_name(name: &str) -> String {
+    const RESERVED: &str = "all analyse analyze and any array as asc asymmetric authorization binary both case cast \
+        check collate collation column concurrently constraint create cross current_catalog current_date current_role \
+        current_schema current_time current_timestamp current_user default deferrable desc distinct do else end \
+        except false fetch for foreign freeze from full grant group having ilike in initially inner intersect into is \
+        isnull join lateral leading left like limit localtime localtimestamp natural not notnull null offset on only \
+        or order outer overlaps placing primary references returning right select session_user similar some symmetric \
+        system_user table tablesample then to trailing true union unique user using variadic verbose when where \
+        window with";
+    if RESERVED.split(' ').any(|word| word == name) { format!("\"{name}\"") } else { sql_name(name) }
 }
 
 /// A name as a person would type it in SQL. After a dot, even a reserved word needs no quotes.
