@@ -18,7 +18,15 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = cli::Cli::parse();
+    let cli = match cli::Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && cli::asks_for_json_logs() => {
+            logging::start(&cli::Options { log_format: cli::LogFormat::Json, ..Default::default() });
+            logging::error(error.to_string().trim_start_matches("error: ").trim_end());
+            return exit::Exit::Usage.into();
+        }
+        Err(error) => error.exit(),
+    };
     logging::start(&cli.options);
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(commands::dispatch(cli));
