@@ -3,10 +3,27 @@
 
 mod support;
 
+mod archive_layout;
+mod column_types;
 #[cfg(feature = "corpus-tests")]
 mod corpus;
+mod demo;
 mod first_run;
+mod gates;
+mod history;
+mod interruptions;
+mod load_modes;
+mod mistakes;
+mod output;
+mod postgres_download;
+mod private_cluster;
 mod raw_import;
 mod raw_reading;
+mod reject_queue;
+mod reparse;
+mod replay_property;
+mod schema_changes;
 #[cfg(feature = "service-tests")]
 mod services;
+mod settings;
+mod small_inputs;

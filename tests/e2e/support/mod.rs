@@ -1,16 +1,23 @@
 //! What the tests share: a site on loopback, a project in a scratch folder, and a database for each test.
 
+mod feed;
+mod json_api;
 mod postgres;
 mod project;
 mod shop;
 mod site;
+mod standalone;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use feed::Feed;
+pub use json_api::Api;
+pub use postgres::postgres_programs;
 pub use project::{Outcome, Project};
 pub use shop::Shop;
 pub use site::Site;
+pub use standalone::Standalone;
 
 /// The tests are plain functions; sites and queries run here.
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());

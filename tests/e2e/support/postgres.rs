@@ -42,6 +42,11 @@ pub fn new_database() -> String {
     url.into()
 }
 
+/// The folder of the programs that the tests' cluster runs on, whether they were installed or downloaded.
+pub fn postgres_programs() -> String {
+    rows(CLUSTER.url.as_str(), "SELECT setting FROM pg_config WHERE name = 'BINDIR'").unwrap().remove(0)
+}
+
 /// Each row's values as Postgres prints them, joined by `|`, with NULL as `NULL`.
 pub fn rows(url: &str, sql: &str) -> sqlx::Result<Vec<String>> {
     Session::open(url).rows(sql)

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::extract::State;
 use axum::http::{StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::RUNTIME;
@@ -14,6 +14,7 @@ use super::RUNTIME;
 #[derive(Default)]
 struct Pages {
     replies: HashMap<String, (u16, String, Vec<u8>)>,
+    headers: Vec<(&'static str, &'static str)>,
     held: HashMap<String, CancellationToken>,
     requests: Vec<String>,
 }
@@ -57,6 +58,11 @@ impl Site {
         self.html(path, &format!("<title>Just a moment...</title><h1>Checking your browser</h1>{form}"));
     }
 
+    /// Sends this header with every reply.
+    pub fn add_header(&self, name: &'static str, value: &'static str) {
+        self.pages.lock().unwrap().headers.push((name, value));
+    }
+
     pub fn remove(&self, path: &str) {
         self.pages.lock().unwrap().replies.remove(path);
     }
@@ -84,9 +90,10 @@ async fn answer(State(pages): State<Arc<Mutex<Pages>>>, uri: Uri) -> Response {
     if let Some(release) = held {
         release.cancelled().await;
     }
+    let headers = AppendHeaders(pages.lock().unwrap().headers.clone());
     match pages.lock().unwrap().replies.get(path).cloned() {
         Some((status, kind, body)) => {
-            (StatusCode::from_u16(status).unwrap(), [(header::CONTENT_TYPE, kind)], body).into_response()
+            (StatusCode::from_u16(status).unwrap(), [(header::CONTENT_TYPE, kind)], headers, body).into_response()
         }
         None => StatusCode::NOT_FOUND.into_response(),
     }
