@@ -14,6 +14,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Threads for file I/O and name lookups. More only contend for the same folder, and each holds memory.
+const FILE_THREADS: usize = 16;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -28,11 +31,16 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     logging::start(&cli.options);
-    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(commands::dispatch(cli));
-        // After an interruption, work that is still on a blocking thread is of no more use.
-        runtime.shutdown_background();
-        outcome
-    });
+    let outcome = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .max_blocking_threads(FILE_THREADS)
+        .build()
+        .map_err(anyhow::Error::from)
+        .and_then(|runtime| {
+            let outcome = runtime.block_on(commands::dispatch(cli));
+            // After an interruption, work that is still on a blocking thread is of no more use.
+            runtime.shutdown_background();
+            outcome
+        });
     outcome.unwrap_or_else(|error| exit::Exit::report(&error)).into()
 }

@@ -116,6 +116,11 @@ impl Fetch {
         self.redirects.last().map_or(&self.request.url, |redirect| &redirect.to)
     }
 
+    /// Such a response is only a step on the way to a page, which has a record of its own.
+    pub fn is_imported_redirect(&self) -> bool {
+        self.via == Via::Import && self.response().is_some_and(|response| (300..400).contains(&response.status))
+    }
+
     pub fn response(&self) -> Option<&Response> {
         match &self.outcome {
             Outcome::Response(response) => Some(response),

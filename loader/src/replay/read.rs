@@ -54,7 +54,7 @@ pub(super) async fn stage_run(
         fetches.retain(|fetch| !fetch.retried);
         let (fetches, ignored): (Vec<_>, Vec<_>) =
             fetches.into_iter().partition(|fetch| context.source.kind_of(fetch).is_some());
-        stage.ignored += ignored.len() as u64;
+        stage.ignored += ignored.iter().filter(|fetch| !fetch.is_imported_redirect()).count() as u64;
         // Each is a task of its own, so that parsing goes on while a batch is sent to Postgres.
         let spawn = |fetch| tokio::spawn(read(context.archive.clone(), context.reader.clone(), fetch));
         let mut pages = stream::iter(fetches).map(spawn).buffered(PAGES_IN_FLIGHT);

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::run_id::RunId;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ArchiveError {
     #[error("cannot use the store at {}: {cause}", folder.display())]
@@ -16,6 +18,10 @@ pub enum ArchiveError {
     Damaged { key: String, cause: String },
     #[error("{key} was written in archive format {format} by a newer creel; upgrade creel to read it")]
     Newer { key: String, format: u32 },
+    #[error("run {run} was closed by another command, after this one lost its hold on the database")]
+    ClosedElsewhere { run: RunId },
+    #[error("cannot start threads: {cause}")]
+    NoThreads { cause: String },
     #[error("a worker stopped unexpectedly: {0}")]
     Worker(#[from] tokio::task::JoinError),
 }

@@ -148,6 +148,10 @@ impl ManifestWriter {
     /// Makes every line pushed so far durable, after its body. Gives the number of segments.
     pub async fn close_segment(&mut self) -> Result<u32, ArchiveError> {
         if self.open_lines > 0 {
+            // The source's lock dies with its database connection, and no segment after an end is ever read.
+            if self.archive.end(self.run).await?.is_some() {
+                return Err(ArchiveError::ClosedElsewhere { run: self.run });
+            }
             let key = self.archive.segment_key(self.run, self.segments + 1);
             let packed = compress_with_checksum(&self.open).map_err(|error| ArchiveError::unwritable(&key, error))?;
             self.archive.store.create_durably(&key, packed).await?;

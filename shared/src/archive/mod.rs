@@ -11,6 +11,7 @@
 
 mod body;
 mod browse;
+mod cores;
 mod decision;
 mod error;
 mod format;
@@ -23,6 +24,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use body::{BodyWriter, ContentHash, RawKey};
+pub use cores::on_a_core;
 pub use decision::{Action, Decision};
 pub use error::ArchiveError;
 pub use format::Format;
@@ -40,18 +42,4 @@ impl Archive {
     pub fn open(folder: &Path, source: &str) -> Result<Self, ArchiveError> {
         Ok(Self { store: Arc::new(store::Store::open(folder)?), source: source.into() })
     }
-}
-
-/// Runs CPU-bound work off the async threads, at most one job a core, so that memory stays bounded.
-pub async fn on_a_core<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, ArchiveError> {
-    static CORES: std::sync::LazyLock<tokio::sync::Semaphore> = std::sync::LazyLock::new(|| {
-        // One spare permit keeps every core busy while a finished job hands over to the next.
-        tokio::sync::Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from) + 1)
-    });
-    let permit = CORES.acquire().await;
-    let job = move || {
-        let _permit = permit;
-        work()
-    };
-    Ok(tokio::task::spawn_blocking(job).await?)
 }

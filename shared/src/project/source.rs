@@ -68,8 +68,7 @@ impl Source {
         if let Some(name) = &fetch.page {
             return self.pages.iter().position(|page| page.answers_to(name));
         }
-        // An imported redirect is a step on the way to a page, which has a record of its own.
-        if fetch.response().is_some_and(|response| (300..400).contains(&response.status)) {
+        if fetch.is_imported_redirect() {
             return None;
         }
         self.pages.iter().position(|page| match &page.url_match {
