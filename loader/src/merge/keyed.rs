@@ -70,24 +70,23 @@ pub(super) fn plan(merge: &Merge) -> String {
 
 fn plan_absences(merge: &Merge) -> String {
     let Merge { layout, into, .. } = merge;
-    let key = layout.key();
+    let (key, is_partition) = (layout.key(), layout.table.load == Load::Partition);
     format!(
         "INSERT INTO {changes} ({key}, _fetched_at, _creel_change)
          SELECT {old_key}, {seen_at}, CASE WHEN u.request IS NULL AND r._creel_mask IS NULL THEN 'gone' ELSE 'kept' END
-         FROM {current} o {join_homes} {join_shelters}
+         FROM {covered} o {join_homes} {join_shelters}
          LEFT JOIN (SELECT DISTINCT {key}, _creel_mask FROM {refused}) r ON {was_refused}
-         WHERE NOT EXISTS (SELECT FROM {staged} n WHERE {was_staged}) AND {is_covered};",
+         WHERE NOT EXISTS (SELECT FROM {staged} n WHERE {was_staged});",
         changes = layout.changes(),
         old_key = key.of("o"),
         seen_at = merge.seen_at(),
-        current = into.current,
+        covered = if is_partition { merge.in_scope_of(&merge.fresh()) } else { into.current.clone() },
         join_homes = layout.join_homes(into),
         join_shelters = merge.join_shelters(HOME),
         refused = layout.refused(),
         was_refused = key.equal("r", "o"),
         staged = layout.staged(),
         was_staged = key.equal("n", "o"),
-        is_covered = if layout.table.load == Load::Partition { merge.in_staged_scope() } else { "true".to_owned() },
     )
 }
 

@@ -13,10 +13,18 @@ use crate::stage::PAGES;
 pub(super) fn plan(merge: &Merge) -> String {
     let Merge { layout, into, .. } = merge;
     let (changes, stored) = (layout.changes(), layout.stored());
-    let (equal_in, is_in_scope) = match layout.table.load {
-        Load::ByPage => (layout.declared().and(&["_creel_page"]), was_read_again(merge)),
-        Load::Partition => (layout.declared(), merge.in_staged_scope()),
-        _ => (merge.scope.clone().and(&["_creel_page"]), merge.in_staged_scope()),
+    let equal_in = match layout.table.load {
+        Load::ByPage => layout.declared().and(&["_creel_page"]),
+        Load::Partition => layout.declared(),
+        _ => merge.scope.clone().and(&["_creel_page"]),
+    };
+    // A page that was read again is compared even if it is now empty, and not with another request to its URL.
+    let (old_rows, is_compared) = if layout.table.load == Load::ByPage {
+        let page = literal(&layout.source.pages[layout.table.page].name);
+        let read = format!("FROM {PAGES} WHERE verdict = 'ok' AND page = {page}");
+        (merge.in_scope_of(&format!("(SELECT url AS _url {read})")), format!("{HOME} IN (SELECT request {read})"))
+    } else {
+        (merge.in_scope_of(&merge.fresh()), "true".to_owned())
     };
     let mut sql = format!(
         r#"INSERT INTO {changes} ({stored}, _creel_page, _creel_tid, _creel_change)
@@ -29,7 +37,7 @@ pub(super) fn plan(merge: &Merge) -> String {
             FROM (
                 SELECT {stored}, _creel_page, NULL::tid AS _creel_tid, _creel_position FROM {fresh} n
                 UNION ALL
-                SELECT {old_columns}, {HOME}, o.ctid, NULL FROM {current} o {join_homes} WHERE {is_in_scope}
+                SELECT {old_columns}, {HOME}, o._creel_tid, NULL FROM {old_rows} o {join_homes} WHERE {is_compared}
             ) b
             WINDOW equals AS (PARTITION BY {equal_in})
         ) e {join_shelters}
@@ -38,7 +46,6 @@ pub(super) fn plan(merge: &Merge) -> String {
         columns = stored.of("e"),
         fresh = merge.fresh(),
         old_columns = stored.of("o"),
-        current = into.current,
         join_homes = layout.join_homes(into),
         join_shelters = merge.join_shelters("e._creel_page"),
         removes = merge.removes(),
@@ -52,18 +59,6 @@ pub(super) fn plan(merge: &Merge) -> String {
         }
     }
     sql
-}
-
-/// Whether the row `o` came from a request that this run read, even if the page is now empty.
-fn was_read_again(merge: &Merge) -> String {
-    let page = &merge.layout.source.pages[merge.layout.table.page];
-    format!(
-        "EXISTS (SELECT FROM (SELECT url AS _url, request FROM {PAGES} WHERE verdict = 'ok' AND page = {}) p
-                 WHERE {} = {} AND p.request = {HOME})",
-        literal(&page.name),
-        merge.scope.hash("o"),
-        merge.scope.hash("p"),
-    )
 }
 
 /// With no key, what could be read of a rejected row is the best sign of which row it is. Each keeps

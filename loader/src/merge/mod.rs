@@ -88,15 +88,21 @@ impl Merge<'_> {
         )
     }
 
-    /// Whether the row `o` has the same scope as a staged row. The hash lets the scope index find it.
-    fn in_staged_scope(&self) -> String {
+    /// The table's rows, with their `_creel_tid`, that have the same scope as one of `rows`.
+    ///
+    /// Left to itself the planner hashes the whole table, since it thinks that cheap. `OFFSET 0` holds it to
+    /// one lookup for each scope, and `BETWEEN` keeps that on the index even where a table has few scopes.
+    fn in_scope_of(&self, rows: &str) -> String {
         let scope = &self.scope;
         format!(
-            "EXISTS (SELECT FROM (SELECT DISTINCT {scope} FROM {} n) n WHERE {} = {} AND NOT {})",
-            self.fresh(),
-            scope.hash("o"),
-            scope.hash("n"),
-            scope.differ("o", "n"),
+            "(SELECT o.* FROM (SELECT DISTINCT {scope} FROM {rows} n) n, LATERAL (
+                  SELECT o.*, o.ctid AS _creel_tid FROM {current} o
+                  WHERE {old} BETWEEN {new} AND {new} AND NOT {differ} OFFSET 0
+              ) o)",
+            current = self.into.current,
+            old = scope.hash("o"),
+            new = scope.hash("n"),
+            differ = scope.differ("o", "n"),
         )
     }
 
@@ -144,11 +150,8 @@ pub(crate) async fn refresh_statistics(db: &mut Db, layout: &Layout<'_>, into: &
     let current = &into.current;
     let is_outdated =
         format!("SELECT FROM pg_class WHERE oid = {}::regclass AND {changed} > reltuples / 2", literal(current));
-    if changed > 0 && db.exists(&is_outdated).await? {
-        // The scope index gets statistics only when no columns are named.
-        let has_scope = !layout.is_keyed() || layout.table.load == Load::Partition;
-        db.run(format!("ANALYZE {current} {}", if has_scope { String::new() } else { format!("({})", layout.key()) }))
-            .await?;
+    if changed > 0 && layout.is_keyed() && db.exists(&is_outdated).await? {
+        db.run(format!("ANALYZE {current} ({})", layout.key())).await?;
     }
     Ok(())
 }
