@@ -88,7 +88,7 @@ impl Coordinator {
         let source = self.crawl.source.clone();
         for (page, kind) in source.pages.iter().enumerate() {
             for url in &kind.start {
-                self.enqueue(&Link { request: Request::get(url.clone()), page, via: Via::Start }, None);
+                self.enqueue(&Link::new(Request::get(url.clone()), page, Via::Start), None);
             }
         }
         while !self.crawl.stop.is_cancelled() {

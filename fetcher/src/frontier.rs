@@ -122,7 +122,7 @@ mod tests {
     fn fill(frontier: &mut Frontier, host: &str, count: usize) {
         for n in 0..count {
             let request = Request::get(format!("http://{host}/{n}").parse().unwrap());
-            assert!(frontier.add(&Link { request, page: 0, via: Via::Follow }, None));
+            assert!(frontier.add(&Link::new(request, 0, Via::Follow), None));
         }
     }
 

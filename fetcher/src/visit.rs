@@ -42,7 +42,9 @@ impl Visitor {
             let url = &fetch.request.url;
             match &fetch.outcome {
                 Outcome::Response(response) => tracing::debug!(%url, ?pause, "retrying: status {}", response.status),
-                Outcome::Error(reason) => tracing::debug!(%url, ?pause, "retrying: {reason}"),
+                Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
+                    tracing::debug!(%url, ?pause, "retrying: {reason}")
+                }
             }
             self.report(Attempt { fetch, reading: None }).await;
             tokio::time::sleep(pause).await;
@@ -73,6 +75,7 @@ impl Visitor {
             retried,
             redirects,
             outcome,
+            notes: Default::default(),
         };
         Ok((fetch, body))
     }
@@ -80,7 +83,7 @@ impl Visitor {
     /// The reader gets the very line that a replay will give it, raw key included, so it comes after the store.
     async fn read(&self, fetch: Fetch, body: Bytes) -> Result<(), FetchError> {
         let reader = self.reader.clone();
-        let (reading, fetch) = on_a_core(move || (reader.read(&fetch, &body), fetch)).await?;
+        let (reading, fetch) = on_a_core(move || (reader.read(&fetch, &body, &Default::default()), fetch)).await?;
         if let Reading::NotOk { verdict, reason } = &reading {
             tracing::debug!(url = %fetch.request.url, "{verdict}: {reason}");
         }

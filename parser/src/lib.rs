@@ -22,7 +22,7 @@ mod wall;
 use std::sync::Arc;
 
 use creel_shared::project::{Problems, Source};
-use creel_shared::reading::{ParserVersion, Reader, Reading, Verdict};
+use creel_shared::reading::{Inherited, ParserVersion, Reader, Reading, Verdict};
 use creel_shared::response::{Fetch, Outcome};
 
 use crate::verdict::Kind;
@@ -53,9 +53,10 @@ impl Reader for Parser {
         &self.version
     }
 
-    fn read(&self, fetch: &Fetch, body: &[u8]) -> Reading {
+    fn read(&self, fetch: &Fetch, body: &[u8], _: &Inherited) -> Reading {
         match (&fetch.outcome, self.source.kind_of(fetch), &fetch.page) {
             (Outcome::Error(why), ..) => Reading::not_ok(Verdict::Failed, why),
+            (Outcome::Disallowed { reason, .. }, ..) => Reading::not_ok(Verdict::Disallowed, reason),
             (Outcome::Response(response), Some(kind), _) => self.kinds[kind].read(&self.source, fetch, response, body),
             (_, None, Some(name)) => Reading::not_ok(
                 Verdict::Unexpected,

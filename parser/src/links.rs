@@ -19,7 +19,7 @@ pub fn read(selection: &Selection, page: &Page, own_kind: usize) -> Result<Vec<L
             return Err(format!("`{key}` cannot be read: {}", unreadable.refusal.detail));
         }
         let requests = references.iter().flatten().take(limit).filter_map(|item| request(selection, item));
-        links.extend(requests.map(|request| Link { request, page, via }));
+        links.extend(requests.map(|request| Link::new(request, page, via)));
         Ok(())
     };
     if let Some(next) = &page.next {

@@ -36,7 +36,7 @@ impl Kind {
             404 | 410 => return Reading::not_ok(Verdict::Gone, format!("HTTP {status}")),
             204 => {
                 let tables = self.tables.iter().map(|(place, _)| (*place, Vec::new())).collect();
-                return Reading::Ok(Content { links: Vec::new(), tables });
+                return Reading::Ok(Content { tables, ..Content::default() });
             }
             _ => {}
         }
@@ -77,7 +77,7 @@ impl Kind {
             return Reading::not_ok(Verdict::Blocked, wall.reason);
         }
         match missed.map_or_else(|| links::read(selection, &source.pages[self.place], self.place), Err) {
-            Ok(links) => Reading::Ok(Content { links, tables }),
+            Ok(links) => Reading::Ok(Content { links, tables, ..Content::default() }),
             Err(reason) => Reading::not_ok(Verdict::Unexpected, reason),
         }
     }

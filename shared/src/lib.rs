@@ -8,5 +8,6 @@ pub mod project;
 pub mod reading;
 pub mod response;
 pub mod run_id;
+pub mod secret;
 pub mod text;
 pub mod value;

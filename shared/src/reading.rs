@@ -1,9 +1,13 @@
 //! What the parser makes of one response: a verdict and, for a real page, its links and records.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
+use url::Url;
 
+use crate::archive::ContentHash;
 use crate::response::{Fetch, Request, Via};
 use crate::value::Value;
 
@@ -12,7 +16,17 @@ pub trait Reader: Send + Sync {
     fn version(&self) -> &ParserVersion;
 
     /// Reads one response. A failed fetch has an empty `body`.
-    fn read(&self, fetch: &Fetch, body: &[u8]) -> Reading;
+    fn read(&self, fetch: &Fetch, body: &[u8], inherited: &Inherited) -> Reading;
+}
+
+/// Values of a listing that reach a page by its link, by name.
+pub type Carry = BTreeMap<String, String>;
+
+/// What a page knows from the page that links to it. A start page has neither.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Inherited {
+    pub parent: Option<Arc<Url>>,
+    pub carry: Carry,
 }
 
 /// A hash of everything that decides what a parser reads.
@@ -83,6 +97,7 @@ pub enum Verdict {
     Blocked,
     Unexpected,
     Gone,
+    Disallowed,
     Failed,
 }
 
@@ -91,6 +106,11 @@ pub struct Content {
     pub links: Vec<Link>,
     /// The records of each table that reads this kind of page, by the table's place in its source.
     pub tables: Vec<(usize, Vec<Record>)>,
+    /// On a page that has records or `follow` links, of a kind that has later pages: a hash of those, which
+    /// leaves out `meta` columns. Two pages with the same one are the same page under two addresses.
+    pub digest: Option<ContentHash>,
+    /// Its digest was seen earlier among its pages, so its links and records have been dropped.
+    pub is_repeat: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -99,6 +119,16 @@ pub struct Link {
     /// The page kind's place in its source.
     pub page: usize,
     pub via: Via,
+    /// On a `next` link, all that the page itself inherited.
+    pub carry: Carry,
+    /// As a sitemap wrote it.
+    pub lastmod: Option<String>,
+}
+
+impl Link {
+    pub fn new(request: Request, page: usize, via: Via) -> Self {
+        Self { request, page, via, carry: Carry::new(), lastmod: None }
+    }
 }
 
 #[derive(Debug)]

@@ -30,8 +30,8 @@ pub struct Request {
 }
 
 /// A request's identity in 16 bytes, for sets that hold every request of a run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct RequestId(u128);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId([u8; 16]);
 
 impl Request {
     pub fn get(mut url: Url) -> Self {
@@ -54,7 +54,7 @@ impl Request {
     pub fn id(&self) -> RequestId {
         let mut id = [0; 16];
         id.copy_from_slice(&blake3::hash(self.key().as_bytes()).as_bytes()[..16]);
-        RequestId(u128::from_le_bytes(id))
+        RequestId(id)
     }
 }
 
@@ -66,6 +66,10 @@ pub enum Via {
     Next,
     Follow,
     Import,
+    /// A sitemap that the source or a sitemap index names. Its entries are `Follow` links.
+    Sitemap,
+    /// A host's robots.txt, which is kept but is no page.
+    Robots,
 }
 
 /// One attempt at a request.
@@ -85,6 +89,34 @@ pub struct Fetch {
     pub retried: bool,
     pub redirects: Vec<Redirect>,
     pub outcome: Outcome,
+    #[serde(flatten)]
+    pub notes: Notes,
+}
+
+/// What a line may say beside its request and outcome.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    /// The outcome is an earlier response, and no new body came.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reuse: Option<Reuse>,
+    /// The parser of the day found it `ok`, so a later run may reuse it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_ok: bool,
+    /// A hash of the link's carried values and sitemap `lastmod`, a change in which ends a `revisit`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link_hash: Option<ContentHash>,
+    /// A hash of what decides the run's requests. A run is resumed only while that is unchanged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Reuse {
+    /// When the body came.
+    pub received_at: Timestamp,
+    /// When the server last vouched for it: with a 304, this line's own time; under `revisit`, an earlier one.
+    pub confirmed_at: Timestamp,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -99,6 +131,11 @@ pub enum Outcome {
     Response(Response),
     /// No whole response arrived, for this reason.
     Error(String),
+    /// It was not requested, because of robots.txt: by its rules, or because that could not be had.
+    Disallowed {
+        reason: String,
+        is_unreachable: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -116,6 +153,11 @@ impl Fetch {
         self.redirects.last().map_or(&self.request.url, |redirect| &redirect.to)
     }
 
+    /// The time that a parser takes for the fetch time: a reused body is read as its original was.
+    pub fn received_at(&self) -> Timestamp {
+        self.notes.reuse.map_or(self.fetched_at, |reuse| reuse.received_at)
+    }
+
     /// Such a response is only a step on the way to a page, which has a record of its own.
     pub fn is_imported_redirect(&self) -> bool {
         self.via == Via::Import && self.response().is_some_and(|response| (300..400).contains(&response.status))
@@ -124,7 +166,7 @@ impl Fetch {
     pub fn response(&self) -> Option<&Response> {
         match &self.outcome {
             Outcome::Response(response) => Some(response),
-            Outcome::Error(_) => None,
+            Outcome::Error(_) | Outcome::Disallowed { .. } => None,
         }
     }
 }

@@ -78,9 +78,9 @@ fn all_problems_of_a_file_are_reported_together_in_line_order() {
 fn a_key_that_is_not_built_is_unknown() {
     for (marker, template, keys) in [
         ("#top", "KEY = 1", "schedule language null_if holidays mask_key vars extends incremental checks"),
-        ("#fetch", "KEY = 1", "max_pages robots headers proxy resume_within auth"),
+        ("#fetch", "KEY = 1", "robots headers proxy auth"),
         ("#page", "KEY = 1", "start_file sitemap method body json_body form delimiter sheet skip_rows trailer"),
-        ("#page", "KEY = 1", "revisit paginate end empty_if gone_if on allow_gone database query slice_by"),
+        ("#page", "KEY = 1", "paginate empty_if gone_if on allow_gone database query slice_by"),
         ("#page", "follow = [{ css = 'a', page = 'list', KEY = 1 }]", "url rows carry"),
         ("#table", "KEY = 1", "member where"),
         ("#columns", "a = { css = 'a', KEY = 1 }", "xpath text jsonld js field expr first from"),

@@ -26,14 +26,14 @@ impl Reader for LinkList {
         &self.0
     }
 
-    fn read(&self, fetch: &Fetch, body: &[u8]) -> Reading {
+    fn read(&self, fetch: &Fetch, body: &[u8], _: &creel_shared::reading::Inherited) -> Reading {
         assert!(!fetch.retried && (fetch.response().is_some() || body.is_empty()));
         if fetch.response().is_none_or(|response| response.status != 200) {
             return Reading::not_ok(Verdict::Failed, "not a page");
         }
-        let link = |to| Link { request: Request::get(fetch.final_url().join(to).unwrap()), page: 0, via: Via::Follow };
+        let link = |to| Link::new(Request::get(fetch.final_url().join(to).unwrap()), 0, Via::Follow);
         let links = str::from_utf8(body).unwrap().split_whitespace().map(link).collect();
-        Reading::Ok(Content { links, tables: Vec::new() })
+        Reading::Ok(Content { links, ..Content::default() })
     }
 }
 
@@ -130,7 +130,7 @@ pub fn numbered(count: usize) -> String {
 
 pub fn reason(fetch: &Fetch) -> &str {
     match &fetch.outcome {
-        Outcome::Error(reason) => reason,
+        Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => reason,
         Outcome::Response(response) => panic!("{} answered {}", fetch.request.url, response.status),
     }
 }

@@ -80,10 +80,10 @@ async fn read(
     fetch: Fetch,
 ) -> (Fetch, std::result::Result<Reading, ArchiveError>) {
     let reading = match fetch.response() {
-        None => Ok(reader.read(&fetch, &[])),
+        None => Ok(reader.read(&fetch, &[], &Default::default())),
         Some(response) => {
             let fetch = fetch.clone();
-            archive.with_body(&response.raw_key, move |body| reader.read(&fetch, &body)).await
+            archive.with_body(&response.raw_key, move |body| reader.read(&fetch, &body, &Default::default())).await
         }
     };
     (fetch, reading)

@@ -43,6 +43,7 @@ pub fn fetch(status: u16, content_type: &str, body: &[u8]) -> Fetch {
         attempt: 1,
         retried: false,
         redirects: Vec::new(),
+        notes: Default::default(),
         outcome: Outcome::Response(Response {
             status,
             headers: [("content-type", content_type.as_bytes())].into_iter().collect(),
@@ -64,7 +65,7 @@ impl Site {
     }
 
     pub fn read(&self, status: u16, content_type: &str, body: impl AsRef<[u8]>) -> Reading {
-        self.parser.read(&fetch(status, content_type, body.as_ref()), body.as_ref())
+        self.parser.read(&fetch(status, content_type, body.as_ref()), body.as_ref(), &Default::default())
     }
 
     /// The verdict, and after a colon its reason.

@@ -11,8 +11,18 @@ use super::settings::without_placeholders;
 use super::toml_file::Node;
 use crate::text::excerpt;
 
-const KEYS: [&str; 8] =
-    ["rate", "concurrency", "timeout", "connect_timeout", "retries", "max_body", "hosts", "user_agent"];
+const KEYS: &[&str] = &[
+    "max_pages",
+    "resume_within",
+    "rate",
+    "concurrency",
+    "timeout",
+    "connect_timeout",
+    "retries",
+    "max_body",
+    "hosts",
+    "user_agent",
+];
 
 #[derive(Debug, Clone)]
 pub struct FetchSettings {
@@ -22,6 +32,8 @@ pub struct FetchSettings {
     pub connect_timeout: Duration,
     pub retries: u32,
     pub max_body: u64,
+    pub max_pages: Option<u64>,
+    pub resume_within: Duration,
     /// As `Url::host_str` writes them.
     pub hosts: BTreeSet<String>,
     pub user_agent: String,
@@ -37,10 +49,12 @@ impl FetchSettings {
             connect_timeout: Duration::from_secs(10),
             retries: 3,
             max_body: 64 << 20,
+            max_pages: None,
+            resume_within: Duration::from_secs(24 * 3600),
             hosts: starts().filter_map(Url::host_str).map(str::to_owned).collect(),
             user_agent: concat!("creel/", env!("CARGO_PKG_VERSION")).to_owned(),
         };
-        let Some(fetch) = node.and_then(|node| node.section(&KEYS)) else { return defaults };
+        let Some(fetch) = node.and_then(|node| node.section(KEYS)) else { return defaults };
         let hosts = fetch.get("hosts", |node| {
             let hosts: BTreeSet<String> = node.list().iter().map(host).collect::<Option<_>>()?;
             match defaults.hosts.difference(&hosts).next() {
@@ -55,6 +69,8 @@ impl FetchSettings {
             connect_timeout: fetch.get("connect_timeout", quantity::duration).unwrap_or(defaults.connect_timeout),
             retries: fetch.get("retries", |node| node.integer(0..=100)).unwrap_or(defaults.retries),
             max_body: fetch.get("max_body", quantity::size).unwrap_or(defaults.max_body),
+            max_pages: fetch.get("max_pages", |node| node.integer(1..=1_000_000_000_000)),
+            resume_within: fetch.get("resume_within", quantity::duration_or_zero).unwrap_or(defaults.resume_within),
             hosts: hosts.unwrap_or(defaults.hosts),
             user_agent: fetch.get("user_agent", user_agent).unwrap_or(defaults.user_agent),
         }

@@ -14,6 +14,7 @@ mod selector;
 mod settings;
 mod source;
 mod table;
+mod template;
 mod toml_file;
 
 use std::io::ErrorKind;
@@ -22,13 +23,14 @@ use std::path::Path;
 pub use column::{Column, DecimalMark, OnViolation, Rules, TimeFormat};
 pub use fetch::FetchSettings;
 pub use gates::Gates;
-pub use page::{Follow, Page, PageFormat};
+pub use page::{End, Follow, Page, PageFormat};
 pub use problem::{Place, Problem, Problems};
 pub use quantity::{Rate, Share};
 pub use selector::{Compiled, Find, Meta, Selector};
 pub use settings::{DatabaseUrl, Settings};
 pub use source::Source;
 pub use table::{Load, Table};
+pub use template::{Part, Template};
 pub use toml_file::{Literal, LiteralKind};
 
 const SOURCES: &str = "sources";

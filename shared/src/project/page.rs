@@ -1,5 +1,7 @@
 //! `[pages.KIND]`: where pages of one kind are found, where they lead, and how to tell a real one.
 
+use std::time::Duration;
+
 use regex::Regex;
 use serde::Serialize;
 use url::Url;
@@ -10,7 +12,8 @@ use super::settings::without_placeholders;
 use super::toml_file::Node;
 use crate::text::excerpt;
 
-const KEYS: [&str; 9] = ["start", "next", "follow", "format", "encoding", "expect", "blocked_if", "match", "was"];
+const KEYS: &[&str] =
+    &["end", "revisit", "start", "next", "follow", "format", "encoding", "expect", "blocked_if", "match", "was"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "lowercase")]
@@ -44,6 +47,20 @@ pub struct Page {
     /// This kind's earlier names in the archive.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub was: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end: Option<End>,
+    /// A `follow` link to this kind that was fetched `ok` this recently is not requested again.
+    #[serde(skip)]
+    pub revisit: Option<Duration>,
+}
+
+/// The site's own way to end a run of later pages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum End {
+    Repeat,
+    Gone,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,7 +75,7 @@ impl Page {
         if let Err(why) = names::check_page(name) {
             node.report(why);
         }
-        let page = node.section(&KEYS)?;
+        let page = node.section(KEYS)?;
         Some(Self {
             name: name.to_owned(),
             start: page.each("start", start_url),
@@ -72,12 +89,24 @@ impl Page {
             }),
             expect: page.get("expect", Selector::read),
             blocked_if: page.get("blocked_if", Selector::read),
+            end: page.get("end", Node::choice),
+            revisit: page.get("revisit", super::quantity::duration),
             url_match: page.get("match", selector::regex),
             was: page.each("was", |node| match node.text()? {
                 earlier if kinds.contains(&earlier) => node.fail(format!("`{earlier}` is still a page kind")),
                 earlier => Some(earlier.to_owned()),
             }),
         })
+    }
+
+    /// Whether a page can lead to a later one of its own kind.
+    pub fn has_later_pages(&self) -> bool {
+        self.next.is_some()
+    }
+
+    /// Whether meeting an earlier page again is the end of the pages, and no fault.
+    pub fn ends_by_repeating(&self) -> bool {
+        self.end == Some(End::Repeat)
     }
 
     pub fn answers_to(&self, name: &str) -> bool {

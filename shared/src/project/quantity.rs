@@ -34,9 +34,14 @@ pub(super) fn rate(node: &Node) -> Option<Rate> {
 }
 
 pub(super) fn duration(node: &Node) -> Option<Duration> {
-    node.written(r#""500ms", "30s" or "2m""#, |text| {
+    duration_or_zero(node)
+        .and_then(|length| if length.is_zero() { node.fail("must be more than zero") } else { Some(length) })
+}
+
+pub(super) fn duration_or_zero(node: &Node) -> Option<Duration> {
+    node.written(r#""500ms", "30s", "2m", "24h" or "30d""#, |text| {
         let length = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
-        Duration::try_from(length).ok().filter(|length| !length.is_zero() && *length <= YEAR)
+        Duration::try_from(length).ok().filter(|length| *length <= 100 * YEAR)
     })
 }
 

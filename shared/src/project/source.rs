@@ -1,5 +1,7 @@
 //! One source file, whole.
 
+use std::collections::BTreeMap;
+
 use jiff::tz::TimeZone;
 
 use super::column::Conventions;
@@ -7,10 +9,12 @@ use super::fetch::FetchSettings;
 use super::gates::Gates;
 use super::names;
 use super::page::Page;
-use super::problem::Problems;
+use super::problem::{Place, Problems};
 use super::table::Table;
 use super::toml_file::{self, Node};
-use crate::response::Fetch;
+use crate::reading::Link;
+use crate::response::{Fetch, Request, Via};
+use crate::secret::SecretName;
 
 const KEYS: [&str; 6] = ["timezone", "decimal_mark", "fetch", "pages", "tables", "gates"];
 
@@ -28,6 +32,8 @@ pub struct Source {
     pub gates: Gates,
     /// The file's keys that affect parsing, as TOML.
     pub parser_text: String,
+    /// The only secrets that a request can be given, with where each is first named.
+    pub secrets: BTreeMap<SecretName, Place>,
 }
 
 impl Source {
@@ -54,6 +60,7 @@ impl Source {
                 pages,
                 gates,
                 parser_text: parser_text(text).unwrap_or_default(),
+                secrets: root.secrets_of_file(),
             })
         })
     }
@@ -63,12 +70,25 @@ impl Source {
         serde_json::json!({ "pages": self.pages, "tables": self.tables }).to_string()
     }
 
+    /// The requests that a run begins with.
+    pub fn starts(&self) -> impl Iterator<Item = Link> + '_ {
+        let of_kind = |(kind, page): (usize, &Page)| {
+            page.start.iter().map(|url| Link::new(Request::get(url.clone()), kind, Via::Start)).collect::<Vec<_>>()
+        };
+        self.pages.iter().enumerate().flat_map(of_kind)
+    }
+
+    /// Whether any reading depends on the page that linked to it, by `carry` or `parent_url`.
+    pub fn reads_parents(&self) -> bool {
+        self.parser_rules().contains(r#""meta":"parent_url""#)
+    }
+
     /// The place of the kind that a fetch belongs to today, if any does.
     pub fn kind_of(&self, fetch: &Fetch) -> Option<usize> {
         if let Some(name) = &fetch.page {
             return self.pages.iter().position(|page| page.answers_to(name));
         }
-        if fetch.is_imported_redirect() {
+        if fetch.is_imported_redirect() || fetch.via == Via::Robots {
             return None;
         }
         self.pages.iter().position(|page| match &page.url_match {
@@ -83,7 +103,7 @@ impl Source {
         let mut waiting = vec![from];
         while let Some(kind) = waiting.pop() {
             let page = &self.pages[kind];
-            for target in page.follow.iter().map(|follow| follow.page).chain(page.next.as_ref().map(|_| kind)) {
+            for target in page.follow.iter().map(|follow| follow.page).chain(page.has_later_pages().then_some(kind)) {
                 if !std::mem::replace(&mut reached[target], true) {
                     waiting.push(target);
                 }

@@ -4,6 +4,7 @@
 //! carry on with a default: its result is thrown away.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -13,12 +14,14 @@ use strum::VariantNames;
 use toml::de::{DeTable, DeValue};
 
 use super::problem::{Place, Problem, Problems};
+use crate::secret::SecretName;
 use crate::text::{excerpt, suggestion};
 
 struct File<'a> {
     path: &'a str,
     line_starts: Vec<usize>,
     problems: RefCell<Vec<Problem>>,
+    secrets: RefCell<BTreeMap<SecretName, Place>>,
 }
 
 impl File<'_> {
@@ -32,7 +35,7 @@ impl File<'_> {
 pub(super) fn read<T>(path: &str, bytes: &[u8], reader: impl FnOnce(&str, &Node) -> Option<T>) -> Result<T, Problems> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(offset, _)| offset + 1)).collect();
-    let file = File { path, line_starts, problems: RefCell::default() };
+    let file = File { path, line_starts, problems: RefCell::default(), secrets: RefCell::default() };
     let refuse = |offset, message: &str| Problems(vec![file.place(offset, "").problem(message)]);
     // UTF-16 with no BOM decodes without error, as text full of NULs.
     if malformed || text.contains('\0') {
@@ -97,7 +100,20 @@ impl<'a> Node<'a> {
     }
 
     pub fn report(&self, message: impl Display) {
-        self.file.problems.borrow_mut().push(self.file.place(self.offset, &self.key).problem(message));
+        self.file.problems.borrow_mut().push(self.place().problem(message));
+    }
+
+    pub fn place(&self) -> Place {
+        self.file.place(self.offset, &self.key)
+    }
+
+    pub fn uses_secret(&self, name: &SecretName) {
+        self.file.secrets.borrow_mut().entry(name.clone()).or_insert_with(|| self.place());
+    }
+
+    /// Every secret that the file's templates have named so far, with its first place.
+    pub fn secrets_of_file(&self) -> BTreeMap<SecretName, Place> {
+        self.file.secrets.borrow().clone()
     }
 
     fn expected<T>(&self, what: &str) -> Option<T> {
@@ -152,7 +168,7 @@ impl<'a> Node<'a> {
             }
             _ => return self.expected("text, a decimal number, a date, true or false"),
         };
-        Some(Literal { text, kind, place: self.file.place(self.offset, &self.key) })
+        Some(Literal { text, kind, place: self.place() })
     }
 
     /// The items of a list that is not empty. Any other value is a list of one.

@@ -76,7 +76,9 @@ impl Ls {
         }
         let rest = match &fetch.outcome {
             Outcome::Response(got) => format!("{}  {:>9}  {url}  {}", got.status, got.size, got.raw_key),
-            Outcome::Error(reason) => format!("  -  {:>9}  {url}  ({reason})", "-"),
+            Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
+                format!("  -  {:>9}  {url}  ({reason})", "-")
+            }
         };
         console.line(&format!("{run}  {}  {rest}", to_the_second(fetch.fetched_at)))
     }

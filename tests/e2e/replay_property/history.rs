@@ -220,6 +220,7 @@ impl Day {
                     retried: false,
                     redirects: Vec::new(),
                     outcome: Outcome::Response(response),
+                    notes: Default::default(),
                 };
                 manifest.push(&fetch).await.unwrap();
             }

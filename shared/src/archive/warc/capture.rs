@@ -180,6 +180,7 @@ impl Capture {
             retried,
             redirects,
             outcome,
+            notes: Default::default(),
         }
     }
 }

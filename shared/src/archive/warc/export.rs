@@ -119,7 +119,7 @@ impl Line {
                 let status = response.status;
                 self.exchange(&mut out, Exchange { id: &id, request: &request, status, headers, body, mark })?;
             }
-            Outcome::Error(reason) => {
+            Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
                 let fields = &[("WARC-Target-URI", request.url.as_str()), mark];
                 let block = Block::Fields(&[("fetchError", reason)]);
                 NewRecord { kind: "metadata", id: &id, time: fetch.fetched_at, fields, block }

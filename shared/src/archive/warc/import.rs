@@ -111,7 +111,7 @@ impl<'a> Import<'a> {
         for revisit in &run.revisits {
             match self.originals.resolve(revisit) {
                 Outcome::Response(Response { status, hash, .. }) => digest.add_text(&format!("{status} {hash}")),
-                Outcome::Error(_) => digest.add_text("failed"),
+                Outcome::Error(_) | Outcome::Disallowed { reason: _, .. } => digest.add_text("failed"),
             }
         }
         digest.0
@@ -188,7 +188,9 @@ impl<'a> Import<'a> {
                     let (url, time) = (fetch.final_url(), fetch.fetched_at);
                     match &fetch.outcome {
                         Outcome::Response(response) => self.originals.offer(url, time, response),
-                        Outcome::Error(reason) => self.originals.offer_failure(url, time, reason),
+                        Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
+                            self.originals.offer_failure(url, time, reason)
+                        }
                     }
                 }
             }
@@ -230,7 +232,7 @@ impl Tally {
     fn add(&mut self, source: &Source, fetch: &Fetch) {
         self.responses += 1;
         match &fetch.outcome {
-            Outcome::Error(reason) => {
+            Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
                 self.failed += 1;
                 self.first_failure.get_or_insert_with(|| format!("{}: {reason}", fetch.request.url));
             }

@@ -83,7 +83,7 @@ impl Scene {
         let mut outcomes = Vec::new();
         for fetch in self.lines().await {
             outcomes.push(match fetch.outcome {
-                Outcome::Error(reason) => format!("failed: {reason}"),
+                Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => format!("failed: {reason}"),
                 Outcome::Response(response) => {
                     let body = self.archive.body(&response.raw_key).await.unwrap();
                     format!("{} {}", response.status, String::from_utf8_lossy(&body))

@@ -32,6 +32,7 @@ async fn fetch(scene: &Scene, path: &str, second: i64, status: u16) -> Fetch {
         retried: false,
         redirects: Vec::new(),
         outcome: Outcome::Response(response),
+        notes: Default::default(),
     }
 }
 
