@@ -10,6 +10,7 @@ use creel_parser::Parser;
 use creel_shared::archive::Archive;
 use creel_shared::project::{self, DatabaseUrl, Problems, Settings, Source};
 use creel_shared::reading::Reader;
+use creel_shared::secret::ScrubbingReader;
 use creel_shared::text::{excerpt, suggestion};
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -72,20 +73,21 @@ impl Project {
     }
 
     pub fn archive(&self, ready: &Ready) -> Result<Archive> {
-        Ok(Archive::open(&self.settings.store, &ready.source.name)?)
+        Ok(Archive::at(&self.settings.store, &ready.source.name)?)
     }
 
     /// Takes the source's lock.
     pub async fn loader(&self, ready: &Ready) -> Result<Loader> {
+        let archive = self.archive(ready)?;
         let url = database(&self.settings).await?;
-        Ok(Loader::lock(&url, ready.source.clone(), self.archive(ready)?, ready.reader.clone()).await?)
+        Ok(Loader::lock(&url, ready.source.clone(), archive, ready.reader.clone()).await?)
     }
 }
 
 impl Ready {
     fn new(source: Source) -> Result<Self, Problems> {
         let source = Arc::new(source);
-        Ok(Self { reader: Arc::new(Parser::new(source.clone())?), source })
+        Ok(Self { reader: Arc::new(ScrubbingReader::new(Parser::new(source.clone())?, source.clone())), source })
     }
 
     /// A time on the command line: RFC 3339, or the start of a date in the source's time zone.

@@ -1,11 +1,14 @@
 //! What ends a whole crawl. A request that fails is not among these: it is a line of the manifest.
 
 use creel_shared::archive::ArchiveError;
+use creel_shared::project::Problems;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FetchError {
     #[error(transparent)]
     Archive(#[from] ArchiveError),
+    #[error(transparent)]
+    Secrets(#[from] Problems),
     #[error("cannot set up the HTTP client: {cause}")]
     Client { cause: String },
     #[error("a worker stopped unexpectedly: {0}")]

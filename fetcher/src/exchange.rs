@@ -3,11 +3,11 @@
 use bytes::Bytes;
 use creel_shared::project::FetchSettings;
 use creel_shared::response::Headers;
-use reqwest::header::{HeaderValue, LOCATION};
-use url::Url;
+use reqwest::header::{CONTENT_LENGTH, COOKIE, HeaderValue, LOCATION};
 
 use crate::failure::Failure;
 use crate::host::Host;
+use crate::outgoing::Outgoing;
 
 /// How much memory a `Content-Length` alone can claim.
 const MOST_RESERVED: u64 = 1 << 20;
@@ -24,12 +24,32 @@ pub(crate) struct Received {
     pub body: Bytes,
 }
 
-pub(crate) async fn exchange(host: &Host, url: &Url, settings: &FetchSettings) -> Result<Answer, Failure> {
-    let turn = host.turn().await;
+pub(crate) async fn exchange(
+    host: &Host,
+    outgoing: &Outgoing<'_>,
+    settings: &FetchSettings,
+) -> Result<Answer, Failure> {
+    let Outgoing { method, url, headers, body, cookies } = outgoing;
+    let turn = host.turn(url).await?;
+    // Cookies are read after the wait, in which other answers may have changed them.
+    let mut headers = headers.clone();
+    if let Some(cookie) = cookies.header(url, headers.get(COOKIE)) {
+        headers.insert(COOKIE, cookie);
+    }
+    // Servers answer 411 to a POST that does not state its length.
+    if body.as_deref().is_none_or(str::is_empty) && matches!(method.as_str(), "POST" | "PUT" | "PATCH") {
+        headers.insert(CONTENT_LENGTH, 0.into());
+    }
+    let mut request = turn.client.request(method.clone(), url.clone()).headers(headers);
+    if let Some(body) = body {
+        request = request.body(body.clone());
+    }
     let mut has_answered = false;
     let whole = async {
-        let sent = turn.client.get(url.clone()).send().await;
+        let sent = request.send().await.map_err(reqwest::Error::without_url);
         let response = sent.map_err(|error| Failure::of_sending(&error, url, settings))?;
+        turn.answered(&response);
+        cookies.keep(url, response.headers());
         has_answered = true;
         read(response, settings.max_body).await
     };

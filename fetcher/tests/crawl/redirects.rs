@@ -36,7 +36,9 @@ async fn a_loop_or_a_bad_location_ends_the_request_without_a_retry() {
         let site = Site::serve(move |path, _| Reply::redirect(302, if path == "/" { "/next" } else { location })).await;
         let lines = crawl(site.url("/"), "").await;
         assert!(reason(&lines[0]).contains(expected), "{lines:?}");
-        assert_eq!(site.paths(), ["/", "/next"]);
+        // A loop is followed to the limit of hops, since each round may set a cookie.
+        let requests = if location == "/" { 21 } else { 2 };
+        assert_eq!(site.paths(), ["/", "/next"].into_iter().cycle().take(requests).collect::<Vec<_>>());
     }
 }
 

@@ -1,7 +1,14 @@
 //! Secrets. A request holds only their placeholders until the moment that it is sent.
 
 mod name;
+mod scrubber;
+mod scrubbing_reader;
+mod spelling;
 mod stand_in;
+mod vault;
 
 pub use name::{Secret, SecretName};
-pub use stand_in::{shown, url_with_placeholders};
+pub use scrubber::{Echo, Scrubber};
+pub use scrubbing_reader::ScrubbingReader;
+pub use stand_in::{is_stand_in, shown, url_with_placeholders};
+pub use vault::{Context, Vault};

@@ -8,6 +8,7 @@ use clap::Args;
 use creel_shared::archive::{Archive, RawKey};
 use creel_shared::response::Request;
 use creel_shared::run_id::RunId;
+use creel_shared::secret::{shown, url_with_placeholders};
 use creel_shared::text::{excerpt, printable};
 use futures::TryStreamExt;
 use jiff::Timestamp;
@@ -31,7 +32,7 @@ pub struct Cat {
 pub async fn run(console: &Console, Cat { source, wanted, run }: Cat) -> Result<Exit> {
     let project = Project::open()?;
     let archive = project.archive(project.source(&source)?)?;
-    let key = match (wanted.parse::<RawKey>(), Url::parse(&wanted)) {
+    let key = match (wanted.parse::<RawKey>(), url_with_placeholders(&wanted)) {
         (Ok(_), _) if run.is_some() => {
             return Err(Usage("a raw key names one body already; --run goes with a URL".to_owned()).into());
         }
@@ -73,7 +74,7 @@ async fn latest(archive: &Archive, runs: Vec<RunId>, url: &Url) -> Result<Option
         while let Some((_, fetch)) = lines.try_next().await? {
             let when = (fetch.fetched_at, run);
             if let Some(response) = fetch.response()
-                && (fetch.request.url == *url || fetch.final_url() == url)
+                && [&fetch.request.url, fetch.final_url()].iter().any(|own| shown(own) == shown(url))
                 && latest.as_ref().is_none_or(|(best, _)| *best <= when)
             {
                 latest = Some((when, response.raw_key.clone()));

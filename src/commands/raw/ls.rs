@@ -7,6 +7,7 @@ use clap::Args;
 use creel_shared::archive::{Archive, Ending};
 use creel_shared::response::{Fetch, Outcome};
 use creel_shared::run_id::RunId;
+use creel_shared::secret::shown;
 use futures::{TryStreamExt, future};
 use jiff::Timestamp;
 use serde_json::json;
@@ -51,11 +52,11 @@ pub async fn run(console: &Console, ls: Ls) -> Result<Exit> {
 impl Ls {
     fn shows(&self, fetch: &Fetch) -> bool {
         let urls = [&fetch.request.url, fetch.final_url()];
-        self.url.as_deref().is_none_or(|text| urls.iter().any(|url| url.as_str().contains(text)))
+        self.url.as_deref().is_none_or(|text| urls.iter().any(|url| shown(url).contains(text)))
     }
 
     fn print_fetch(&self, console: &Console, run: RunId, fetch: &Fetch) -> std::io::Result<()> {
-        let (url, response) = (&fetch.request.url, fetch.response());
+        let (url, response) = (shown(&fetch.request.url), fetch.response());
         if console.json {
             return console.json_line(&json!({
                 "run_id": run,
@@ -68,7 +69,7 @@ impl Ls {
                 "content_hash": response.map(|response| response.hash),
                 "size": response.map(|response| response.size),
                 "method": fetch.request.method,
-                "final_url": fetch.final_url(),
+                "final_url": shown(fetch.final_url()),
                 "page": fetch.page,
                 "attempt": fetch.attempt,
                 "retried": fetch.retried,
@@ -95,6 +96,7 @@ impl Ls {
         let end = archive.end(run).await?;
         let ending = match end.as_ref().map(|end| end.ending) {
             Some(Ending::Finished) => "finished",
+            Some(Ending::MaxPages { .. }) => "max_pages",
             Some(Ending::CutShort) => "cut_short",
             Some(Ending::Imported { .. }) => "imported",
             None => "open",

@@ -1,0 +1,132 @@
+//! One hop as it goes on the wire. Only here are placeholders filled and credentials added to a page's request,
+//! and only for an origin that may have them.
+
+use creel_shared::project::percent_encode;
+use creel_shared::response::Request;
+use creel_shared::secret::Context;
+use reqwest::Method;
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use url::{Origin, Url, form_urlencoded};
+
+use crate::cookies::Cookies;
+use crate::failure::Failure;
+use crate::reuse::Conditions;
+use crate::session::Session;
+
+const FORM: HeaderValue = HeaderValue::from_static("application/x-www-form-urlencoded");
+const JSON: HeaderValue = HeaderValue::from_static("application/json");
+
+/// A request, with all that holds for every hop of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Trip<'a> {
+    pub request: &'a Request,
+    pub body_is_json: bool,
+    /// The page that links to it.
+    pub parent: Option<&'a Url>,
+    pub conditions: Option<&'a Conditions>,
+    /// A login's token, or a client's proof on the way to one.
+    pub authorization: Option<&'a HeaderValue>,
+    /// If this is a step of a login, and no page: the one origin that may have its body and `authorization`.
+    pub login: Option<&'a Origin>,
+}
+
+pub(crate) struct Outgoing<'a> {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<String>,
+    pub cookies: &'a Cookies,
+}
+
+impl<'a> Trip<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        Self { request, body_is_json: false, parent: None, conditions: None, authorization: None, login: None }
+    }
+
+    pub fn trusts(&self, origin: &Origin, session: &Session) -> bool {
+        self.login.map_or_else(|| session.trust.may_have_credentials(origin), |login| login == origin)
+    }
+}
+
+impl<'a> Outgoing<'a> {
+    /// `address` is where `hop` leads. Once a trip `has_strayed` to another origin, nothing secret is sent.
+    pub fn new(
+        trip: &Trip,
+        hop: &Request,
+        mut address: Url,
+        has_strayed: bool,
+        session: &'a Session,
+    ) -> Result<Self, Failure> {
+        let (vault, origin) = (session.vault(), address.origin());
+        let is_trusted = !has_strayed && trip.trusts(&origin, session);
+        let is_own = session.trust.may_have_credentials(&origin);
+        let may_fill = |placeholder: &str| is_trusted || !has_strayed && session.trust.may_have(&origin, placeholder);
+        vault.fill_url(&mut address, may_fill);
+
+        let mut headers = session.open_headers.clone();
+        if is_own && !has_strayed {
+            headers.extend(session.secret_headers.clone());
+            if let (Some(param), Some(key)) = (session.source.fetch.key_param(), &session.key) {
+                set_param(&mut address, param, key.expose());
+            }
+        }
+        if let Some(authorization) = trip.authorization.filter(|_| is_trusted) {
+            headers.insert(AUTHORIZATION, authorization.clone());
+        }
+        for conditions in trip.conditions.filter(|conditions| conditions.url == hop.url).iter() {
+            for (name, value) in &conditions.headers {
+                // A validator that a header cannot hold only costs a whole response.
+                let _ = HeaderValue::try_from(value).map(|value| headers.insert(*name, value));
+            }
+        }
+
+        let body = match &hop.body {
+            Some(_) if trip.login.is_some() && !is_trusted => return Err(body_withheld(&address)),
+            Some(body) if trip.login.is_some() => {
+                headers.insert(CONTENT_TYPE, FORM);
+                Some(body.clone())
+            }
+            Some(body) => {
+                let declared = headers.entry(CONTENT_TYPE).or_insert(if trip.body_is_json { JSON } else { FORM });
+                let context = if trip.body_is_json { Context::Json } else { context_of(declared) };
+                let filled = vault.fill(body, context, may_fill);
+                if filled != vault.fill(body, context, |_| true) {
+                    return Err(body_withheld(&address));
+                }
+                Some(filled)
+            }
+            None => {
+                // A redirect that drops the body drops what describes it.
+                if trip.request.body.is_some() {
+                    headers.remove(CONTENT_TYPE);
+                }
+                None
+            }
+        };
+        let method =
+            Method::from_bytes(hop.method.as_bytes()).map_err(|_| Failure::lasting("the method is not valid"))?;
+        let outside = session.outside_cookies.as_ref().filter(|_| !is_trusted && trip.login.is_none());
+        Ok(Self { method, url: address, headers, body, cookies: outside.unwrap_or(&session.cookies) })
+    }
+}
+
+fn body_withheld(to: &Url) -> Failure {
+    let origin = to.origin().ascii_serialization();
+    Failure::lasting(format!(
+        "its body holds a secret, and was not sent to {origin}; use that address in the source, or add it to `auth.hosts`"
+    ))
+}
+
+fn context_of(content_type: &HeaderValue) -> Context {
+    let content_type = String::from_utf8_lossy(content_type.as_bytes()).to_ascii_lowercase();
+    let kinds = [("json", Context::Json), ("x-www-form-urlencoded", Context::Form), ("xml", Context::Xml)];
+    kinds.into_iter().find(|(word, _)| content_type.contains(word)).map_or(Context::Text, |(_, context)| context)
+}
+
+/// The other parameters keep their order and their bytes.
+fn set_param(url: &mut Url, name: &str, value: &str) {
+    let is_other = |pair: &&str| form_urlencoded::parse(pair.as_bytes()).any(|(known, _)| known != name);
+    let own = format!("{}={}", percent_encode(name), percent_encode(value));
+    let pairs: Vec<&str> = url.query().unwrap_or_default().split('&').filter(is_other).chain([&*own]).collect();
+    url.set_query(Some(&pairs.join("&")));
+}

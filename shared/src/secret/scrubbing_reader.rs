@@ -1,0 +1,62 @@
+//! A parser whose links and reasons hold no echoed secret. It is as pure as the parser: it learns the secrets
+//! from the body and its line, never from the environment.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Scrubber;
+use crate::project::Source;
+use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading};
+use crate::response::{Fetch, Via};
+
+pub struct ScrubbingReader<R> {
+    parser: R,
+    source: Arc<Source>,
+    /// Page after page echoes the same secrets, and their patterns take longer to compile than to match.
+    last: Mutex<(Vec<(String, String)>, Arc<Scrubber>)>,
+}
+
+impl<R> ScrubbingReader<R> {
+    pub fn new(parser: R, source: Arc<Source>) -> Self {
+        Self { parser, source, last: Mutex::default() }
+    }
+
+    fn scrubber(&self, secrets: Vec<(String, String)>) -> Arc<Scrubber> {
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.0 != secrets {
+            let mut scrubber = Scrubber::default();
+            secrets.iter().for_each(|(value, placeholder)| scrubber.add(value, placeholder));
+            *last = (secrets, Arc::new(scrubber));
+        }
+        last.1.clone()
+    }
+
+    /// Gives false if the link cannot be written without its secret.
+    fn scrub(&self, link: &mut Link, scrubber: &Scrubber) -> bool {
+        // `paginate` counts its own pages, and its `page=2` is no echo of a secret that happens to be 2.
+        let is_counted = link.via == Via::Next && self.source.pages.get(link.page).is_some_and(|p| p.next.is_none());
+        let scrubber = if is_counted { &scrubber.without_short_values() } else { scrubber };
+        link.request.body = link.request.body.as_deref().map(|body| scrubber.text(body));
+        scrubber.url(&link.request.url, self.source.fetch.key_param()).map(|url| link.request.url = url).is_some()
+    }
+}
+
+impl<R: Reader> Reader for ScrubbingReader<R> {
+    fn version(&self) -> &ParserVersion {
+        self.parser.version()
+    }
+
+    fn read(&self, fetch: &Fetch, body: &[u8], inherited: &Inherited) -> Reading {
+        let mut reading = self.parser.read(fetch, body, inherited);
+        // A link from a header was scrubbed with the header, and has only its key parameter left to lose.
+        let scrubber = match (&*fetch.notes.echoes, self.source.fetch.key_param()) {
+            ([], None) => return reading,
+            ([], Some(_)) => Arc::default(),
+            (echoes, _) => self.scrubber(Scrubber::recover(echoes, body)),
+        };
+        match &mut reading {
+            Reading::Ok(content) => content.links.retain_mut(|link| self.scrub(link, &scrubber)),
+            Reading::NotOk { reason, .. } => *reason = scrubber.message(reason),
+        }
+        reading
+    }
+}
