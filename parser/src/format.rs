@@ -23,8 +23,11 @@ pub struct Needs {
 impl Needs {
     /// `blocked_if` is left out: it describes a wall, which need not be in the format of the real page.
     pub fn of<'a>(page: &'a Page, tables: impl Iterator<Item = &'a Table>) -> Self {
-        let mut selectors: Vec<&Selector> = page.next.iter().chain(&page.expect).collect();
-        selectors.extend(page.follow.iter().map(|follow| &follow.selector));
+        let mut selectors: Vec<&Selector> = page.paging_selectors().chain(&page.expect).collect();
+        selectors.extend(page.follow.iter().flat_map(|follow| match &follow.rows {
+            Some(rows) => vec![rows],
+            None => follow.selector.iter().chain(follow.carry.values()).collect(),
+        }));
         for table in tables {
             match &table.rows {
                 Some(rows) => selectors.push(rows),

@@ -7,12 +7,18 @@
 #![doc(hidden)]
 
 mod body;
+mod carry;
 mod column;
+mod describe;
+mod digest;
 mod encoding;
 mod format;
 mod html;
+mod link_header;
 mod links;
+mod paging;
 mod select;
+mod sitemap;
 mod table;
 mod text;
 mod types;
@@ -23,7 +29,7 @@ use std::sync::Arc;
 
 use creel_shared::project::{Problems, Source};
 use creel_shared::reading::{Inherited, ParserVersion, Reader, Reading, Verdict};
-use creel_shared::response::{Fetch, Outcome};
+use creel_shared::response::{Fetch, Outcome, Via};
 
 use crate::verdict::Kind;
 
@@ -53,11 +59,16 @@ impl Reader for Parser {
         &self.version
     }
 
-    fn read(&self, fetch: &Fetch, body: &[u8], _: &Inherited) -> Reading {
+    fn read(&self, fetch: &Fetch, body: &[u8], inherited: &Inherited) -> Reading {
         match (&fetch.outcome, self.source.kind_of(fetch), &fetch.page) {
             (Outcome::Error(why), ..) => Reading::not_ok(Verdict::Failed, why),
             (Outcome::Disallowed { reason, .. }, ..) => Reading::not_ok(Verdict::Disallowed, reason),
-            (Outcome::Response(response), Some(kind), _) => self.kinds[kind].read(&self.source, fetch, response, body),
+            (Outcome::Response(response), Some(kind), _) if fetch.via == Via::Sitemap => {
+                sitemap::read(&self.source, kind, fetch, response, body)
+            }
+            (Outcome::Response(response), Some(kind), _) => {
+                self.kinds[kind].read(&self.source, fetch, response, body, inherited)
+            }
             (_, None, Some(name)) => Reading::not_ok(
                 Verdict::Unexpected,
                 format!("the source has no page kind `{name}`; if it was renamed, list it in `was`"),

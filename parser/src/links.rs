@@ -1,39 +1,122 @@
-//! Where a real page leads. Every link is an absolute http(s) URL, and `next` comes first.
+//! Where a real page leads. Every link is an absolute http(s) URL with no user or password, and the next page
+//! comes first.
+//!
+//! A link that should be there and cannot be made fails the page with a reason: to call that "no link" would end a
+//! crawl early and let it pass as complete.
 
-use creel_shared::project::{Page, Selector};
-use creel_shared::reading::Link;
-use creel_shared::response::{Request, Via};
+use std::collections::HashSet;
 
-use crate::select::{Item, Selection};
+use creel_shared::project::{Follow, Page, Part, Selector, Source, Template, percent_encode};
+use creel_shared::reading::{Carry, Link};
+use creel_shared::response::Via;
+use creel_shared::secret::url_with_placeholders;
+use creel_shared::text::excerpt;
+use url::Url;
 
-/// Fails with a reason where a selector found only what it could not read: to call that "no links"
-/// would end a crawl early and let it pass as complete.
-pub fn read(selection: &Selection, page: &Page, own_kind: usize) -> Result<Vec<Link>, String> {
-    let mut links = Vec::new();
-    let mut add = |key: &str, selector: &Selector, page: usize, via: Via, limit: usize| {
-        let references = selection.references(selector);
-        if let Some(Err(unreadable)) = references.first()
-            && selector.map.is_none()
-            && references.iter().all(Result::is_err)
-        {
-            return Err(format!("`{key}` cannot be read: {}", unreadable.refusal.detail));
-        }
-        let requests = references.iter().flatten().take(limit).filter_map(|item| request(selection, item));
-        links.extend(requests.map(|request| Link::new(request, page, via)));
-        Ok(())
-    };
-    if let Some(next) = &page.next {
-        add("next", next, own_kind, Via::Next, 1)?;
-    }
-    for follow in &page.follow {
-        add("follow", &follow.selector, follow.page, Via::Follow, usize::MAX)?;
-    }
-    Ok(links)
+use crate::body::Body;
+use crate::carry;
+use crate::select::{Item, Match, Selection};
+
+/// The links of one `follow`.
+pub struct Followed {
+    pub links: Vec<Link>,
+    /// How many items the page lists: the rows, else the different values found.
+    pub matches: usize,
 }
 
-fn request(selection: &Selection, item: &Item) -> Option<Request> {
-    let text = item.text();
-    let reference = Some(text.trimmed()).filter(|text| !text.is_empty() && !text.starts_with('#'))?;
-    let url = selection.body.resolve(reference).ok()?;
-    matches!(url.scheme(), "http" | "https").then(|| Request::get(url))
+pub fn follow(source: &Source, selection: &Selection, follow: &Follow) -> Result<Followed, String> {
+    let rows = follow.rows.as_ref().map_or_else(|| vec![Ok(Item::Page)], |rows| selection.rows(rows));
+    if let Some(rows_selector) = &follow.rows {
+        check_readable("follow", rows_selector, &rows)?;
+    }
+    let target = &source.pages[follow.page];
+    let (mut links, mut values) = (Vec::new(), HashSet::new());
+    for row in rows.iter().flatten() {
+        let found: Vec<Option<String>> = match &follow.selector {
+            Some(selector) => {
+                let references = selection.references(row, selector, follow.url.is_some());
+                texts("follow", selector, &references)?.into_iter().map(Some).collect()
+            }
+            None => vec![None],
+        };
+        let carry = if found.is_empty() { Carry::new() } else { carry::read(selection, row, &follow.carry)? };
+        for value in found {
+            links.extend(link(selection, follow, target, value.as_deref(), &carry)?);
+            values.insert(value);
+        }
+    }
+    Ok(Followed { links, matches: if follow.rows.is_some() { rows.len() } else { values.len() } })
+}
+
+/// The URL of the first match, if it is a link.
+pub fn first(selection: &Selection, key: &str, selector: &Selector) -> Result<Option<Url>, String> {
+    let references = selection.references(&Item::Page, selector, false);
+    check_readable(key, selector, &references)?;
+    Ok(references.iter().flatten().next().and_then(|item| resolve(selection.body, item.text().trimmed())))
+}
+
+/// A scraped URL, if it is one that can be requested.
+pub fn for_the_web(mut url: Url) -> Option<Url> {
+    // A URL is stored and logged.
+    let is_bare = url.set_username("").and(url.set_password(None)).is_ok();
+    (is_bare && matches!(url.scheme(), "http" | "https")).then_some(url)
+}
+
+fn resolve(body: &Body, reference: &str) -> Option<Url> {
+    let reference = Some(reference).filter(|text| !text.is_empty() && !text.starts_with('#'))?;
+    for_the_web(body.resolve(reference).ok()?)
+}
+
+fn check_readable(key: &str, selector: &Selector, matches: &[Match]) -> Result<(), String> {
+    match matches.first() {
+        Some(Err(unreadable)) if selector.map.is_none() && matches.iter().all(Result::is_err) => {
+            Err(format!("`{key}` cannot be read: {}", unreadable.refusal.detail))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn texts(key: &str, selector: &Selector, matches: &[Match]) -> Result<Vec<String>, String> {
+    check_readable(key, selector, matches)?;
+    let texts = matches.iter().flatten().map(|item| item.text().trimmed().to_owned());
+    Ok(texts.filter(|text| !text.is_empty()).collect())
+}
+
+fn link(
+    selection: &Selection,
+    follow: &Follow,
+    target: &Page,
+    value: Option<&str>,
+    carry: &Carry,
+) -> Result<Option<Link>, String> {
+    let url = match &follow.url {
+        Some(template) => Some(build(selection, template, value, carry)?),
+        None => value.and_then(|reference| resolve(selection.body, reference)),
+    };
+    let Some(url) = url else { return Ok(None) };
+    let request = target.first_request(url, value, carry).ok_or_else(|| {
+        let parts = target.body.as_ref().map(|body| body.template.parts()).unwrap_or_default();
+        lacking(&format!("the body of pages.{}", target.name), parts, value, carry)
+    })?;
+    Ok(Some(Link { carry: carry.clone(), ..Link::new(request, follow.page, Via::Follow) }))
+}
+
+fn build(selection: &Selection, template: &Template, value: Option<&str>, carry: &Carry) -> Result<Url, String> {
+    let mut known = selection.inherited.carry.clone();
+    known.extend(carry.clone());
+    let encode = |value: &str, before: &str| if before.is_empty() { value.to_owned() } else { percent_encode(value) };
+    let text = template.fill(value, &known, encode).ok_or_else(|| lacking("`url`", template.parts(), value, &known))?;
+    let absolute = template.has_secrets().then(|| url_with_placeholders(&text).ok()).flatten();
+    let url = absolute.or_else(|| selection.body.resolve(&text).ok()).and_then(for_the_web);
+    url.ok_or_else(|| format!("the `url` of a `follow` gave {}, which is not an http(s) URL", excerpt(&text)))
+}
+
+fn lacking(what: &str, parts: &[Part], value: Option<&str>, carry: &Carry) -> String {
+    let name = parts.iter().find_map(|part| match part {
+        Part::Carry(name) if !carry.contains_key(name) => Some(format!("carry:{name}")),
+        _ => None,
+    });
+    let link = value.map_or("a `follow` link".to_owned(), |value| format!("the `follow` link {}", excerpt(value)));
+    let name = name.unwrap_or_else(|| "value".to_owned());
+    format!("{what} needs ${{{name}}}, and {link} has none; mend the selector, or leave such items out of `rows`")
 }

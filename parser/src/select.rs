@@ -6,14 +6,16 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use creel_shared::project::{Compiled, Find, Meta, Selector};
-use creel_shared::reading::Reason;
+use creel_shared::reading::{Inherited, Reason};
 use creel_shared::response::{Fetch, Response};
+use creel_shared::secret::shown;
 use creel_shared::text::excerpt;
 use regex::Regex;
 use serde_json::Value as Json;
 use serde_json_path::JsonPath;
 
 use crate::body::Body;
+use crate::carry;
 use crate::html::{Css, Element};
 use crate::text::Text;
 use crate::types::{Refusal, json};
@@ -90,33 +92,37 @@ fn alternatives(selector: &Selector) -> impl Iterator<Item = Alternative<'_>> {
 
 /// One response, as its selectors see it.
 pub struct Selection<'a> {
-    fetch: &'a Fetch,
-    response: &'a Response,
+    pub fetch: &'a Fetch,
+    pub response: &'a Response,
+    pub inherited: &'a Inherited,
     pub body: &'a Body<'a>,
     /// The last text that `json` parsed: the columns of a table tend to read one large script.
     embedded: RefCell<Option<(String, Rc<Json>)>>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(fetch: &'a Fetch, response: &'a Response, body: &'a Body<'a>) -> Self {
-        Self { fetch, response, body, embedded: RefCell::new(None) }
+    pub fn new(fetch: &'a Fetch, response: &'a Response, body: &'a Body<'a>, inherited: &'a Inherited) -> Self {
+        Self { fetch, response, inherited, body, embedded: RefCell::new(None) }
     }
 
     pub fn finds(&self, selector: &Selector) -> bool {
-        self.every(selector, Some, Item::is_something).iter().any(Result::is_ok)
+        self.every(&Item::Page, selector, Some, Item::is_something).iter().any(Result::is_ok)
     }
 
     pub fn rows<'s>(&'s self, selector: &'s Selector) -> Vec<Match<'s>> {
-        self.every(selector, Some, |item| !item.is_null())
+        self.every(&Item::Page, selector, Some, |item| !item.is_null())
     }
 
-    pub fn references<'s>(&'s self, selector: &'s Selector) -> Vec<Match<'s>> {
+    /// An element gives its `href`. One without gives its text, if that `may_be_text`, as for an id.
+    pub fn references<'s>(&'s self, scope: &'s Item<'s>, selector: &'s Selector, may_be_text: bool) -> Vec<Match<'s>> {
         let reference = |item: Item<'s>| match item {
-            Item::Element(element) => element.attr("href").map(|href| Item::Text(Text::new(href))),
+            Item::Element(element) => {
+                element.attr("href").map(Text::new).or_else(|| may_be_text.then(|| element.text())).map(Item::Text)
+            }
             Item::Json(value) if !value.is_string() && !value.is_number() => None,
             other => Some(other),
         };
-        self.every(selector, reference, |_| true)
+        self.every(scope, selector, reference, |_| true)
     }
 
     /// A column's text or JSON, before `map`; nothing if it is absent. Only the first match of each step is
@@ -144,13 +150,14 @@ impl<'a> Selection<'a> {
     /// All that the first alternative with a match that `counts` gives. Failing that, what could not be read.
     fn every<'s>(
         &'s self,
+        scope: &'s Item<'s>,
         selector: &'s Selector,
         finish: impl Fn(Item<'s>) -> Option<Item<'s>>,
         counts: impl Fn(&Item<'s>) -> bool,
     ) -> Vec<Match<'s>> {
         let mut unreadable = Vec::new();
         for alternative in alternatives(selector) {
-            let found = self.run(&Item::Page, alternative, usize::MAX).into_iter();
+            let found = self.run(scope, alternative, usize::MAX).into_iter();
             let mapped = found.map(|found| found.and_then(|item| map(item, selector)));
             let mut matches: Vec<_> = mapped.filter_map(|found| found.map(&finish).transpose()).collect();
             if matches.iter().flatten().any(&counts) {
@@ -193,7 +200,7 @@ impl<'a> Selection<'a> {
 
     fn find<'s>(&'s self, scope: &'s Item<'s>, alternative: Alternative<'s>, limit: usize) -> Vec<Item<'s>> {
         match (&alternative.selector.find, alternative.css, scope) {
-            (Find::Meta(meta), ..) => self.meta(meta).map(Item::Text).into_iter().collect(),
+            (Find::Meta(meta), ..) => self.meta(meta).into_iter().collect(),
             (_, None, _) => vec![scope.borrowed()],
             (_, Some(css), Item::Element(row)) => row.select(css).take(limit).map(Item::Element).collect(),
             (_, Some(css), Item::Page) => {
@@ -203,14 +210,15 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn meta(&self, meta: &Meta) -> Option<Text<'a>> {
-        Some(match meta {
-            Meta::Url => Text::new(self.fetch.final_url().as_str()),
-            Meta::ParentUrl => Text::new(self.fetch.parent.as_ref()?.as_str()),
-            Meta::FetchedAt => Text::new(self.fetch.fetched_at.to_string()),
+    fn meta(&self, meta: &Meta) -> Option<Item<'a>> {
+        Some(Item::Text(match meta {
+            Meta::Url => Text::new(shown(self.fetch.final_url())),
+            Meta::ParentUrl => Text::new(shown(self.inherited.parent.as_ref()?)),
+            Meta::FetchedAt => Text::new(self.fetch.received_at().to_string()),
             Meta::ContentHash => Text::new(self.response.hash.to_string()),
             Meta::Header(name) => Text::new(self.response.headers.get(name)?),
-        })
+            Meta::Carry { name, .. } => return carry::item(&self.inherited.carry, name),
+        }))
     }
 
     fn attr<'s>(&'s self, item: &Item<'s>, name: &str) -> Option<Item<'s>> {
@@ -262,7 +270,7 @@ impl<'a> Selection<'a> {
 }
 
 /// `map` outside a column, where there is no type to read its values as.
-fn map<'s>(item: Item<'s>, selector: &'s Selector) -> Match<'s> {
+pub fn map<'s>(item: Item<'s>, selector: &'s Selector) -> Match<'s> {
     let Some(map) = selector.map.as_ref().filter(|_| !item.is_null()) else { return Ok(item) };
     let text = item.text();
     match map.get(text.trimmed()) {
@@ -273,28 +281,4 @@ fn map<'s>(item: Item<'s>, selector: &'s Selector) -> Match<'s> {
 
 pub fn unmapped(text: &str) -> Refusal {
     Refusal::new(Reason::Unmapped, format!("{} is not in `map`", excerpt(text)))
-}
-
-/// A selector as a source file would write it, for a message.
-pub fn describe(selector: &Selector) -> String {
-    fn list<T>(key: &str, fallbacks: &[Compiled<T>]) -> Option<String> {
-        let texts: Vec<_> = fallbacks.iter().map(|fallback| excerpt(&fallback.text)).collect();
-        match texts.as_slice() {
-            [] => None,
-            [only] => Some(format!("{key} = {only}")),
-            _ => Some(format!("{key} = [{}]", texts.join(", "))),
-        }
-    }
-    let find = match &selector.find {
-        Find::Here => None,
-        Find::Css(css) => list("css", css),
-        Find::Meta(Meta::Url) => Some(r#"meta = "url""#.to_owned()),
-        Find::Meta(Meta::ParentUrl) => Some(r#"meta = "parent_url""#.to_owned()),
-        Find::Meta(Meta::FetchedAt) => Some(r#"meta = "fetched_at""#.to_owned()),
-        Find::Meta(Meta::ContentHash) => Some(r#"meta = "content_hash""#.to_owned()),
-        Find::Meta(Meta::Header(name)) => Some(format!(r#"meta = "header:{name}""#)),
-    };
-    let attr = selector.attr.as_ref().map(|name| format!("attr = {}", excerpt(name)));
-    let steps = [find, attr, list("json", &selector.json), list("regex", selector.regex.as_slice())];
-    format!("{{ {} }}", steps.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }

@@ -2,9 +2,10 @@
 
 use creel_shared::project::{Find, OnViolation, Problems, Table};
 use creel_shared::reading::{Fault, Reason, Record, Reject, Row};
-use creel_shared::value::Value;
+use creel_shared::value::{Type, Value};
 
 use crate::column::{self, BrokenRule, ColumnReader};
+use crate::digest::Digest;
 use crate::select::{Item, Match, Selection};
 use crate::types::{Marks, Refusal};
 
@@ -21,7 +22,7 @@ impl TableReader {
         Self { columns: table.columns.iter().map(|column| ColumnReader::new(column, problems)).collect() }
     }
 
-    pub fn read(&self, table: &Table, selection: &Selection) -> Vec<Record> {
+    pub fn read(&self, table: &Table, selection: &Selection, digest: Option<&mut Digest>) -> Vec<Record> {
         let rows = table.rows.as_ref().map_or_else(|| vec![Ok(Item::Page)], |rows| selection.rows(rows));
         let mut marks = vec![Marks::default(); self.columns.len()];
         let read_all = |marks: &mut [Marks]| -> Vec<Record> {
@@ -31,6 +32,9 @@ impl TableReader {
         // A decimal comma casts doubt on the rows above it too. That is rare, so they are read again, not kept.
         if marks.iter().any(Marks::was_misled) {
             records = read_all(&mut marks);
+        }
+        if let Some(digest) = digest {
+            rows.iter().zip(&records).for_each(|(row, record)| add_found(digest, table, selection, row, record));
         }
         // A blank body says nothing, so it must not turn optional columns to NULL. Its reject stays: that
         // keeps the page's earlier row from passing as removed.
@@ -74,6 +78,22 @@ impl TableReader {
         });
         let found = found.collect();
         Record::Rejected(Box::new(Reject { fault, other_faults: faults.collect(), row, found }))
+    }
+}
+
+/// Takes texts and not values, which can depend on a page's address and time.
+fn add_found(digest: &mut Digest, table: &Table, selection: &Selection, scope: &Match, record: &Record) {
+    let columns = table.columns.iter().enumerate();
+    for (place, column) in columns.filter(|(_, column)| !matches!(column.selector.find, Find::Meta(_))) {
+        let is_as_found = column.kind == Type::Text && column.selector.map.is_none();
+        match record {
+            Record::Rejected(reject) => digest.add(reject.found[place].as_deref()),
+            Record::Row(row) => match (&row.cells[place], scope) {
+                (Some(Value::Text(text)), _) if is_as_found => digest.add(Some(text)),
+                (_, Ok(scope)) => digest.add(column::found_text(column, selection, scope).as_deref()),
+                (_, Err(_)) => digest.add(None),
+            },
+        }
     }
 }
 

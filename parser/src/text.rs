@@ -27,6 +27,14 @@ impl<'a> Text<'a> {
         self.text.trim()
     }
 
+    pub fn with_seams(self, seams: Vec<usize>) -> Self {
+        Self { seams, ..self }
+    }
+
+    pub fn seams(&self) -> &[usize] {
+        &self.seams
+    }
+
     pub fn has_seam(&self) -> bool {
         !self.seams.is_empty()
     }

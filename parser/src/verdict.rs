@@ -2,15 +2,17 @@
 //! pages outranks what is built in.
 
 use creel_shared::project::{Problems, Source};
-use creel_shared::reading::{Content, Reading, Verdict};
+use creel_shared::reading::{Content, Inherited, Reading, Record, Verdict};
 use creel_shared::response::{Fetch, Response};
 
 use crate::body::Body;
+use crate::describe::describe;
+use crate::digest::Digest;
 use crate::format::Needs;
-use crate::links;
-use crate::select::{Selection, describe};
+use crate::select::Selection;
 use crate::table::{self, TableReader};
 use crate::wall::{self, Wall};
+use crate::{links, paging};
 
 /// A page kind, ready to read. Kinds and tables are named by their places in the source.
 #[derive(Debug)]
@@ -30,30 +32,30 @@ impl Kind {
         }
     }
 
-    pub fn read(&self, source: &Source, fetch: &Fetch, response: &Response, bytes: &[u8]) -> Reading {
-        let status = response.status;
-        match status {
-            404 | 410 => return Reading::not_ok(Verdict::Gone, format!("HTTP {status}")),
-            204 => {
-                let tables = self.tables.iter().map(|(place, _)| (*place, Vec::new())).collect();
-                return Reading::Ok(Content { tables, ..Content::default() });
-            }
-            _ => {}
+    pub fn read(
+        &self,
+        source: &Source,
+        fetch: &Fetch,
+        response: &Response,
+        bytes: &[u8],
+        inherited: &Inherited,
+    ) -> Reading {
+        if response.status == 204 {
+            let tables = self.tables.iter().map(|(place, _)| (*place, Vec::new())).collect();
+            return Reading::Ok(Content { tables, ..Content::default() });
+        }
+        if let Some(gone) = gone(response.status) {
+            return gone;
         }
         let page = &source.pages[self.place];
         let body = Body::parse(page, self.needs, fetch.final_url(), response, bytes);
-        let selection = Selection::new(fetch, response, &body);
+        let selection = Selection::new(fetch, response, &body, inherited);
         if let Some(selector) = page.blocked_if.as_ref().filter(|selector| selection.finds(selector)) {
             return Reading::not_ok(Verdict::Blocked, format!("`blocked_if` matched: {}", describe(selector)));
         }
         let wall = || body.html().and_then(wall::recognise);
-        // No range was asked for, so a 206 is a page with parts missing.
-        if !(200..300).contains(&status) || status == 206 {
-            return match wall() {
-                Some(wall) => Reading::not_ok(Verdict::Blocked, format!("HTTP {status}: {}", wall.reason)),
-                None if status == 403 => Reading::not_ok(Verdict::Blocked, "HTTP 403"),
-                None => Reading::not_ok(Verdict::Failed, format!("HTTP {status}")),
-            };
+        if let Some(reading) = of_status(response.status, wall) {
+            return reading;
         }
         match (body.misfit(self.needs), &page.expect) {
             (Some(misfit), _) => match wall() {
@@ -70,15 +72,62 @@ impl Kind {
 
     /// Rows are read before the verdict is settled, because they can clear a page of a weak suspicion.
     fn read_page(&self, source: &Source, selection: &Selection, wall: Option<Wall>, missed: Option<String>) -> Reading {
-        let read = |(place, reader): &(usize, TableReader)| (*place, reader.read(&source.tables[*place], selection));
+        let mut digest = source.pages[self.place].has_later_pages().then(Digest::default);
+        let read = |(place, reader): &(usize, TableReader)| {
+            (*place, reader.read(&source.tables[*place], selection, digest.as_mut()))
+        };
         let tables: Vec<_> = self.tables.iter().map(read).collect();
         let is_real = || tables.iter().any(|(place, rows)| table::prove_a_real_page(&source.tables[*place], rows));
         if let Some(wall) = wall.filter(|wall| wall.is_certain || !is_real()) {
             return Reading::not_ok(Verdict::Blocked, wall.reason);
         }
-        match missed.map_or_else(|| links::read(selection, &source.pages[self.place], self.place), Err) {
-            Ok(links) => Reading::Ok(Content { links, tables, ..Content::default() }),
+        match missed.map_or_else(|| self.content(source, selection, tables, digest), Err) {
+            Ok(content) => Reading::Ok(content),
             Err(reason) => Reading::not_ok(Verdict::Unexpected, reason),
         }
     }
+
+    fn content(
+        &self,
+        source: &Source,
+        selection: &Selection,
+        tables: Vec<(usize, Vec<Record>)>,
+        mut digest: Option<Digest>,
+    ) -> Result<Content, String> {
+        let page = &source.pages[self.place];
+        let followed = page.follow.iter().map(|follow| links::follow(source, selection, follow));
+        let followed = followed.collect::<Result<Vec<_>, _>>()?;
+        // Where counts differ, as for products and their variants, too small a step only reads some records twice.
+        let listed = tables.iter().filter(|(place, _)| source.tables[*place].rows.is_some());
+        let rows = listed.map(|(_, records)| records.len()).filter(|count| *count > 0).min();
+        let matches = || followed.iter().map(|followed| followed.matches).filter(|count| *count > 0).min();
+        let records = source.counts_records(self.place).then(|| rows.or_else(matches).unwrap_or(0));
+
+        let mut links = Vec::from_iter(paging::next(selection, page, self.place, records)?);
+        for link in followed.into_iter().flat_map(|followed| followed.links) {
+            if let Some(digest) = &mut digest {
+                digest.add(Some(&link.request.key()));
+            }
+            links.push(link);
+        }
+        let digest = digest.filter(|_| records != Some(0)).and_then(Digest::finish);
+        Ok(Content { links, tables, digest, ..Content::default() })
+    }
+}
+
+/// The reading of a response whose status says that it is not the page.
+pub fn of_status(status: u16, wall: impl FnOnce() -> Option<Wall>) -> Option<Reading> {
+    // No range was asked for, so a 206 is a page with parts missing.
+    if (200..300).contains(&status) && status != 206 {
+        return None;
+    }
+    Some(gone(status).unwrap_or_else(|| match wall() {
+        Some(wall) => Reading::not_ok(Verdict::Blocked, format!("HTTP {status}: {}", wall.reason)),
+        None if status == 403 => Reading::not_ok(Verdict::Blocked, "HTTP 403"),
+        None => Reading::not_ok(Verdict::Failed, format!("HTTP {status}")),
+    }))
+}
+
+fn gone(status: u16) -> Option<Reading> {
+    matches!(status, 404 | 410).then(|| Reading::not_ok(Verdict::Gone, format!("HTTP {status}")))
 }

@@ -78,10 +78,10 @@ fn all_problems_of_a_file_are_reported_together_in_line_order() {
 fn a_key_that_is_not_built_is_unknown() {
     for (marker, template, keys) in [
         ("#top", "KEY = 1", "schedule language null_if holidays mask_key vars extends incremental checks"),
-        ("#fetch", "KEY = 1", "robots headers proxy auth"),
-        ("#page", "KEY = 1", "start_file sitemap method body json_body form delimiter sheet skip_rows trailer"),
-        ("#page", "KEY = 1", "paginate empty_if gone_if on allow_gone database query slice_by"),
-        ("#page", "follow = [{ css = 'a', page = 'list', KEY = 1 }]", "url rows carry"),
+        ("#page", "KEY = 1", "form delimiter sheet skip_rows trailer"),
+        ("#page", "KEY = 1", "empty_if gone_if on allow_gone database query slice_by"),
+        ("#page", "paginate = { kind = 'page', param = 'p', KEY = 1 }", "pointer"),
+        ("#page", "next = { css = 'a', KEY = 1 }", "form set"),
         ("#table", "KEY = 1", "member where"),
         ("#columns", "a = { css = 'a', KEY = 1 }", "xpath text jsonld js field expr first from"),
         ("#columns", "a = { css = 'a', KEY = 1 }", "default list scale null_if mask"),
@@ -155,6 +155,39 @@ fn bad_pages_are_refused() {
     ] {
         assert!(!assert_one_problem(&SOURCE.replace("https://shop.example/", start), expected).contains("hunter2"));
     }
+}
+
+#[test]
+fn bad_requests_paging_and_carried_values_are_refused() {
+    assert_refused_at(
+        "#page",
+        &[
+            ("method = 'FETCH'", "is not one of GET, POST"),
+            ("body = 'a=1'\njson_body = '{}'", "a request has one body"),
+            ("json_body = '{a: 1}'", "this is not JSON"),
+            ("json_body = { a = inf }", "this is not JSON"),
+            ("json_body = { id = '${value}' }", "a start page or sitemap entry has none"),
+            ("sitemap = '/sitemap.xml'", "must start with http:// or https://"),
+            ("start_file = 'no-such-file.txt'", "cannot read \"no-such-file.txt\""),
+            ("next = { header = 'X-Next' }", "meta = \"header:NAME\""),
+            ("next = { header = 'Link', css = 'a' }", "keep one of them"),
+            ("paginate = { kind = 'page', param = 'p' }\nnext = { css = 'a' }", "keep one of them"),
+            ("paginate = { kind = 'offset', param = 'p' }", "nothing counts their records"),
+            ("paginate = { kind = 'page' }", "`param` is missing"),
+            ("paginate = { kind = 'page', param = '?p=' }", "give the name alone"),
+            ("paginate = { kind = 'pages', param = 'p' }", "is not one of page, offset, cursor"),
+            ("paginate = { kind = 'page', param = 'p', first = -1 }", "must be from 0"),
+            ("paginate = { kind = 'page', param = 'p', cursor.json = '$.c' }", "this is for kind = \"cursor\""),
+            ("paginate = { kind = 'cursor', param = 'p' }", "`cursor` is missing"),
+            ("paginate = { kind = 'cursor', param = 'p', cursor.json = '$.c', first = 1 }", "has no cursor"),
+            ("follow = { css = 'a', page = 'list', url = '/${carry:id}' }", "add \"id\" to this link's `carry`"),
+            ("follow = { rows.css = 'a', page = 'list', url = '/${value}' }", "give this link a selector"),
+            ("follow = { rows.json = '$[*]', css = 'a', page = 'list' }", "`rows` are not elements"),
+            ("follow = { css = 'a', page = 'list', carry.'a:b'.css = 'b' }", "in letters, digits"),
+            ("follow = { css = 'a', page = 'item' }\n[pages.item]\nbody = '${carry:id}'", "the body of pages.item"),
+        ],
+    );
+    assert_refused_at("#columns", &[("a = { meta = 'carry:price' }", "no `follow` carries \"price\" to pages.list")]);
 }
 
 #[test]
@@ -252,6 +285,9 @@ fn bad_settings_are_refused() {
         ("database = 'postgres://me:123/word@db.example/shop'", "database: not a database address"),
         ("store = 'ftp://files.example/raw'", "store: the store must be a folder"),
         ("store = 'file://files.example/raw'", "store: this file: URL names no local folder"),
+        ("store = 's3://key:secret@lake/raw'", "store: write only the bucket and a prefix"),
+        ("store = '${file:no-such-file}'", "store: ${file:no-such-file}: cannot read"),
+        ("store_credentials = 'auto'", "store_credentials: \"auto\" is not one of explicit, instance"),
         ("store = ''", "store: name a folder"),
         ("store = '~/raw'", "store: `~` is not expanded"),
         ("heartbeat = 'x'", "heartbeat: unknown key"),
@@ -260,5 +296,18 @@ fn bad_settings_are_refused() {
         std::fs::write(project.path().join("creel.toml"), line).unwrap();
         let problems = Settings::read(project.path()).unwrap_err().to_string();
         assert!(problems.starts_with(&format!("creel.toml:1: {expected}")), "{problems}");
+    }
+}
+
+#[test]
+fn a_bucket_uses_the_identity_of_the_machine_only_when_the_file_says_so() {
+    use creel_shared::project::{StoreAddress, StoreCredentials};
+    let project = tempfile::tempdir().unwrap();
+    for (line, expected) in
+        [("", StoreCredentials::Explicit), ("store_credentials = 'instance'", StoreCredentials::Instance)]
+    {
+        std::fs::write(project.path().join("creel.toml"), format!("store = 'gs://lake/raw'\n{line}")).unwrap();
+        let store = Settings::read(project.path()).unwrap().store;
+        assert!(matches!(&store, StoreAddress::Bucket(bucket) if bucket.credentials == expected), "{store:?}");
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use creel_shared::project::Source;
+use creel_shared::secret::Vault;
 use creel_shared::text::counted;
 use serde_json::json;
 
@@ -12,6 +13,10 @@ use crate::project::{Project, Ready};
 pub fn run(console: &Console) -> Result<Exit> {
     for Ready { source, reader } in &Project::open()?.sources {
         warn_of_idle_pages(source);
+        // Files are often checked where the secrets are not, as in CI.
+        for problem in Vault::open(source).err().unwrap_or_default().0 {
+            tracing::warn!("{problem}; `run` and `fetch` will need it");
+        }
         let pages: Vec<&str> = source.pages.iter().map(|page| &*page.name).collect();
         let tables: Vec<&str> = source.tables.iter().map(|table| &*table.name).collect();
         let (kinds, version) = (counted(pages.len(), "page kind"), reader.version());
@@ -24,9 +29,10 @@ pub fn run(console: &Console) -> Result<Exit> {
 
 /// These are no errors, since a source may get its pages by import.
 fn warn_of_idle_pages(source: &Source) {
-    let starts = || source.pages.iter().enumerate().filter(|(_, page)| !page.start.is_empty()).map(|(kind, _)| kind);
+    let starts = || source.pages.iter().enumerate().filter(|(_, page)| page.has_start_urls()).map(|(kind, _)| kind);
     for (kind, page) in source.pages.iter().enumerate().filter(|(_, page)| page.url_match.is_none()) {
-        if !starts().any(|start| start == kind || source.leads_to(start, kind)) {
+        let is_linked = starts().any(|start| start == kind || source.leads_to(start, kind));
+        if !source.has_starts() || !(is_linked || source.sitemap_leads_to(kind)) {
             tracing::warn!("{}: no `start` URL or `follow` link leads to pages.{}", source.path, page.name);
         }
     }

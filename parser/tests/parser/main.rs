@@ -4,7 +4,9 @@
 mod fixtures;
 mod harness;
 mod properties;
+mod requests;
 mod selectors;
+mod sitemaps;
 mod sources;
 mod types;
 mod verdicts;

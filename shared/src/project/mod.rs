@@ -3,16 +3,25 @@
 //! Each file is read once into validated types, with its selectors compiled, so later code cannot meet
 //! a bad one. Reading goes on past a mistake, so that one pass reports them all.
 
+mod auth;
 mod column;
 mod fetch;
+mod follow;
 mod gates;
+mod headers;
 mod names;
+mod origins;
 mod page;
+mod paging;
 mod problem;
 mod quantity;
+mod query;
+mod request_body;
 mod selector;
 mod settings;
 mod source;
+mod start;
+mod store_address;
 mod table;
 mod template;
 mod toml_file;
@@ -20,15 +29,23 @@ mod toml_file;
 use std::io::ErrorKind;
 use std::path::Path;
 
+pub use auth::{Auth, AuthHost, AuthKind, OAuth2};
 pub use column::{Column, DecimalMark, OnViolation, Rules, TimeFormat};
 pub use fetch::FetchSettings;
+pub use follow::Follow;
 pub use gates::Gates;
-pub use page::{End, Follow, Page, PageFormat};
+pub use headers::Header;
+pub use page::{End, Page, PageFormat};
+pub use paging::{Next, Paginate, Paging};
 pub use problem::{Place, Problem, Problems};
 pub use quantity::{Rate, Share};
+pub use query::percent_encode;
+pub use request_body::RequestBody;
 pub use selector::{Compiled, Find, Meta, Selector};
 pub use settings::{DatabaseUrl, Settings};
 pub use source::Source;
+pub use start::StartFile;
+pub use store_address::{BucketAddress, Cloud, StoreAddress, StoreCredentials};
 pub use table::{Load, Table};
 pub use template::{Part, Template};
 pub use toml_file::{Literal, LiteralKind};
@@ -53,7 +70,7 @@ pub fn read_sources(dir: &Path) -> Vec<Result<Source, Problems>> {
             let (name, _) = file.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("toml"))?;
             let path = format!("{SOURCES}/{file}");
             let bytes = std::fs::read(dir.join(&path)).map_err(|error| Problems::of_file(&path, error));
-            Some(bytes.and_then(|bytes| Source::read(name, &path, &bytes)))
+            Some(bytes.and_then(|bytes| Source::read_in(dir, name, &path, &bytes)))
         })
         .collect()
 }

@@ -1,19 +1,42 @@
 //! `[pages.KIND]`: where pages of one kind are found, where they lead, and how to tell a real one.
 
+use std::borrow::Cow;
+use std::path::Path;
 use std::time::Duration;
 
 use regex::Regex;
 use serde::Serialize;
 use url::Url;
 
+use super::follow::Follow;
 use super::names;
+use super::paging::{Next, Paginate};
+use super::request_body::{self, RequestBody};
 use super::selector::{self, Compiled, Selector};
-use super::settings::without_placeholders;
+use super::start::{self, StartFile};
 use super::toml_file::Node;
-use crate::text::excerpt;
+use crate::reading::Carry;
+use crate::response::Request;
 
-const KEYS: &[&str] =
-    &["end", "revisit", "start", "next", "follow", "format", "encoding", "expect", "blocked_if", "match", "was"];
+const KEYS: &[&str] = &[
+    "start",
+    "start_file",
+    "sitemap",
+    "match",
+    "method",
+    "body",
+    "json_body",
+    "next",
+    "paginate",
+    "end",
+    "follow",
+    "revisit",
+    "format",
+    "encoding",
+    "expect",
+    "blocked_if",
+    "was",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "lowercase")]
@@ -29,8 +52,18 @@ pub struct Page {
     pub name: String,
     #[serde(skip)]
     pub start: Vec<Url>,
+    #[serde(skip)]
+    pub start_file: Option<StartFile>,
+    #[serde(skip)]
+    pub sitemap: Vec<Url>,
+    #[serde(skip)]
+    pub method: &'static str,
+    #[serde(skip)]
+    pub body: Option<RequestBody>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub next: Option<Selector>,
+    pub next: Option<Next>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paginate: Option<Paginate>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub follow: Vec<Follow>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,7 +74,7 @@ pub struct Page {
     pub expect: Option<Selector>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_if: Option<Selector>,
-    /// Which imported responses are of this kind.
+    /// Which sitemap entries and imported responses are of this kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url_match: Option<Compiled<Regex>>,
     /// This kind's earlier names in the archive.
@@ -63,24 +96,25 @@ pub enum End {
     Gone,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Follow {
-    pub selector: Selector,
-    /// The place, in the source, of the kind that the links lead to.
-    pub page: usize,
-}
-
 impl Page {
-    pub(super) fn read(name: &str, node: &Node, kinds: &[&str]) -> Option<Self> {
+    pub(super) fn read(name: &str, node: &Node, kinds: &[&str], project: &Path) -> Option<Self> {
         if let Err(why) = names::check_page(name) {
             node.report(why);
         }
         let page = node.section(KEYS)?;
+        if page.node("next").is_some() {
+            page.forbid(&["paginate"], "`next` already leads to the later pages; keep one of them");
+        }
         Some(Self {
             name: name.to_owned(),
-            start: page.each("start", start_url),
-            next: page.get("next", Selector::read),
-            follow: page.each("follow", |node| follow(node, kinds)),
+            start: page.each("start", start::url),
+            start_file: page.get("start_file", |node| StartFile::read(node, project)),
+            sitemap: page.each("sitemap", start::url),
+            method: request_body::method(&page),
+            body: RequestBody::read(&page),
+            next: page.get("next", Next::read),
+            paginate: page.get("paginate", Paginate::read),
+            follow: page.each("follow", |node| Follow::read(node, kinds)),
             format: page.get("format", Node::choice),
             encoding: page.get("encoding", |node| {
                 node.written(r#""utf-8", "windows-1252" or "gbk""#, |label| {
@@ -101,34 +135,54 @@ impl Page {
 
     /// Whether a page can lead to a later one of its own kind.
     pub fn has_later_pages(&self) -> bool {
-        self.next.is_some()
+        self.next.is_some() || self.paginate.is_some()
     }
 
     /// Whether meeting an earlier page again is the end of the pages, and no fault.
     pub fn ends_by_repeating(&self) -> bool {
-        self.end == Some(End::Repeat)
+        self.end == Some(End::Repeat) || self.paginate.as_ref().is_some_and(|paginate| paginate.cursor().is_some())
+    }
+
+    pub fn body_is_json(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body.is_json)
+    }
+
+    /// Whether a run begins with pages of this kind, by `start` or `start_file`.
+    pub fn has_start_urls(&self) -> bool {
+        !self.start.is_empty() || self.start_file.is_some()
+    }
+
+    /// At least one URL on each origin that `start`, `start_file` and `sitemap` name.
+    pub fn named_urls(&self) -> impl Iterator<Item = &Url> {
+        self.start.iter().chain(&self.sitemap).chain(self.start_file.iter().flat_map(StartFile::samples))
+    }
+
+    /// A request for a page of this kind at exactly this URL. Nothing, if its body lacks a value.
+    pub fn request(&self, url: Url, value: Option<&str>, carry: &Carry) -> Option<Request> {
+        let body = match &self.body {
+            Some(body) => Some(body.fill(value, carry)?),
+            None => None,
+        };
+        Some(Request { method: Cow::Borrowed(self.method), body, ..Request::get(url) })
+    }
+
+    /// Like [`Self::request`], and it asks for the `first` page or offset unless the URL names one.
+    pub fn first_request(&self, mut url: Url, value: Option<&str>, carry: &Carry) -> Option<Request> {
+        if let Some(paginate) = &self.paginate
+            && let Some(first) = paginate.first()
+            && paginate.position(&url).is_none()
+        {
+            url = paginate.at(url, &first.to_string());
+        }
+        self.request(url, value, carry)
+    }
+
+    /// The selectors that find the next page: at most one.
+    pub fn paging_selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.next.iter().filter_map(Next::selector).chain(self.paginate.iter().filter_map(Paginate::cursor))
     }
 
     pub fn answers_to(&self, name: &str) -> bool {
         self.name == name || self.was.iter().any(|earlier| earlier == name)
     }
-}
-
-fn start_url(node: &Node) -> Option<Url> {
-    let text = without_placeholders(node)?;
-    match Url::parse(&text) {
-        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
-            node.fail("a URL is stored and logged, so it cannot hold a user or password")
-        }
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Some(url),
-        Err(why) if text.starts_with("http") => node.fail(format!("{} is not a URL: {why}", excerpt(&text))),
-        _ => node.fail(format!("{} must start with http:// or https://", excerpt(&text))),
-    }
-}
-
-fn follow(node: &Node, kinds: &[&str]) -> Option<Follow> {
-    let follow = Selector::section(node, &["page"])?;
-    let selector = Selector::read_from(&follow);
-    let page = follow.require("page", "name the kind of page that these links lead to")?.one_of("page kind", kinds);
-    Some(Follow { selector: selector?, page: page? })
 }

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde::{Serialize, Serializer};
 use serde_json_path::JsonPath;
 
+use super::problem::Place;
 use super::toml_file::{Literal, Node, Section};
 use crate::response::Headers;
 use crate::text::{excerpt, suggestion};
@@ -48,6 +49,11 @@ pub enum Meta {
     ContentHash,
     /// In lower case.
     Header(String),
+    Carry {
+        name: String,
+        #[serde(skip)]
+        place: Place,
+    },
 }
 
 /// A compiled pattern with the text that it came from.
@@ -167,8 +173,11 @@ fn attr(node: &Node) -> Option<String> {
 }
 
 fn meta(node: &Node) -> Option<Meta> {
-    const NAMES: [&str; 5] = ["url", "parent_url", "fetched_at", "content_hash", "header:NAME"];
+    const NAMES: [&str; 6] = ["url", "parent_url", "fetched_at", "content_hash", "header:NAME", "carry:NAME"];
     let text = node.text()?;
+    if let Some(name) = text.strip_prefix("carry:") {
+        return Some(Meta::Carry { name: name.trim().to_owned(), place: node.place() });
+    }
     match (text, text.strip_prefix("header:").map(|name| name.trim().to_ascii_lowercase())) {
         ("url", _) => Some(Meta::Url),
         ("parent_url", _) => Some(Meta::ParentUrl),

@@ -1,18 +1,23 @@
 //! One source file, whole.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jiff::tz::TimeZone;
+use url::Url;
 
 use super::column::Conventions;
 use super::fetch::FetchSettings;
+use super::follow::{self, Follow};
 use super::gates::Gates;
 use super::names;
 use super::page::Page;
 use super::problem::{Place, Problems};
+use super::selector::{Find, Meta, Selector};
+use super::start::StartFile;
 use super::table::Table;
 use super::toml_file::{self, Node};
-use crate::reading::Link;
+use crate::reading::{Carry, Link};
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
 
@@ -37,7 +42,12 @@ pub struct Source {
 }
 
 impl Source {
+    /// Reads a source of the project in the working directory.
     pub fn read(name: &str, path: &str, bytes: &[u8]) -> Result<Self, Problems> {
+        Self::read_in(Path::new(""), name, path, bytes)
+    }
+
+    pub fn read_in(project: &Path, name: &str, path: &str, bytes: &[u8]) -> Result<Self, Problems> {
         toml_file::read(path, bytes, |text, root| {
             if let Err(why) = names::check_source(name) {
                 root.report(why);
@@ -47,11 +57,12 @@ impl Source {
             let gates = Gates::read(source.node("gates"));
             let page_nodes = by_name(source.require("pages", "add [pages.KIND] with a `start` URL"), "page kind");
             let kinds: Vec<&str> = page_nodes.iter().map(|(name, _)| *name).collect();
-            let pages: Vec<_> = page_nodes.iter().filter_map(|(name, node)| Page::read(name, node, &kinds)).collect();
+            let pages: Vec<_> =
+                page_nodes.iter().filter_map(|(name, node)| Page::read(name, node, &kinds, project)).collect();
             let fetch = FetchSettings::read(source.node("fetch"), &pages);
             let table_nodes = by_name(source.require("tables", "add [tables.NAME] with its columns"), "table");
             let tables = table_nodes.iter().filter_map(|(name, node)| Table::read(name, node, &kinds, &conventions));
-            Some(Self {
+            let source = Self {
                 name: name.to_owned(),
                 path: path.to_owned(),
                 fetch,
@@ -61,7 +72,13 @@ impl Source {
                 gates,
                 parser_text: parser_text(text).unwrap_or_default(),
                 secrets: root.secrets_of_file(),
-            })
+            };
+            // A part that could not be read is missing, and would be blamed again here.
+            if !root.has_problems() {
+                source.check_paging(root);
+                follow::check_values(&source, root);
+            }
+            Some(source)
         })
     }
 
@@ -70,17 +87,90 @@ impl Source {
         serde_json::json!({ "pages": self.pages, "tables": self.tables }).to_string()
     }
 
-    /// The requests that a run begins with.
+    /// The requests that a run begins with, made as they are asked for.
     pub fn starts(&self) -> impl Iterator<Item = Link> + '_ {
-        let of_kind = |(kind, page): (usize, &Page)| {
-            page.start.iter().map(|url| Link::new(Request::get(url.clone()), kind, Via::Start)).collect::<Vec<_>>()
+        self.pages.iter().enumerate().flat_map(|(kind, page)| {
+            let urls = page.start.iter().cloned().chain(page.start_file.iter().flat_map(StartFile::urls));
+            // A start page's body cannot lack a value: such a source is refused.
+            let requests = urls.filter_map(|url| page.first_request(url, None, &Carry::new()));
+            let sitemaps = page.sitemap.iter().map(move |url| Link::new(Request::get(url.clone()), kind, Via::Sitemap));
+            requests.map(move |request| Link::new(request, kind, Via::Start)).chain(sitemaps)
+        })
+    }
+
+    pub fn has_starts(&self) -> bool {
+        self.pages.iter().any(|page| page.has_start_urls() || !page.sitemap.is_empty())
+    }
+
+    /// A hash of all that decides which requests a run makes.
+    pub fn request_plan(&self) -> String {
+        let of_page = |page: &Page| {
+            let starts = serde_json::json!([page.start, page.start_file.as_ref().map(StartFile::hash), page.sitemap]);
+            let links = serde_json::json!([page.paginate, page.next.is_some(), page.next, page.follow, page.end]);
+            serde_json::json!([page.name, starts, page.method, page.body, links, page.url_match])
         };
-        self.pages.iter().enumerate().flat_map(of_kind)
+        let plan = serde_json::json!([self.fetch.hosts, self.pages.iter().map(of_page).collect::<Vec<_>>()]);
+        blake3::hash(plan.to_string().as_bytes()).to_hex()[..12].to_owned()
     }
 
     /// Whether any reading depends on the page that linked to it, by `carry` or `parent_url`.
     pub fn reads_parents(&self) -> bool {
-        self.parser_rules().contains(r#""meta":"parent_url""#)
+        let mut selectors = (0..self.pages.len()).flat_map(|kind| self.selectors_of(kind));
+        self.pages.iter().flat_map(|page| &page.follow).any(|follow| !follow.carry.is_empty())
+            || selectors.any(|selector| matches!(selector.find, Find::Meta(Meta::ParentUrl)))
+    }
+
+    /// Every selector that reads pages of this kind.
+    pub(super) fn selectors_of(&self, kind: usize) -> impl Iterator<Item = &Selector> {
+        let page = &self.pages[kind];
+        let tables = self.tables.iter().filter(move |table| table.page == kind);
+        (page.paging_selectors().chain(&page.expect).chain(&page.blocked_if))
+            .chain(page.follow.iter().flat_map(Follow::selectors))
+            .chain(
+                tables.flat_map(|table| table.rows.iter().chain(table.columns.iter().map(|column| &column.selector))),
+            )
+    }
+
+    /// Whether a page of this kind can be told to be empty: something on it is matched by `rows` or `follow`.
+    pub fn counts_records(&self, kind: usize) -> bool {
+        !self.pages[kind].follow.is_empty()
+            || self.tables.iter().any(|table| table.page == kind && table.rows.is_some())
+    }
+
+    /// The kind of a URL that is listed in a sitemap of the kind `declaring`.
+    pub fn kind_of_entry(&self, declaring: usize, url: &Url) -> Option<usize> {
+        let fits = |page: &Page| page.url_match.as_ref().is_some_and(|pattern| pattern.is_match(url.as_str()));
+        self.pages.iter().position(fits).or_else(|| self.pages[declaring].url_match.is_none().then_some(declaring))
+    }
+
+    pub(super) fn takes_sitemap_entries(&self, kind: usize) -> bool {
+        let page = &self.pages[kind];
+        !page.sitemap.is_empty() || (page.url_match.is_some() && self.pages.iter().any(|page| !page.sitemap.is_empty()))
+    }
+
+    /// Whether the entries of some sitemap are of this kind, or lead to it in any number of steps.
+    pub fn sitemap_leads_to(&self, kind: usize) -> bool {
+        let mut entered = (0..self.pages.len()).filter(|entry| self.takes_sitemap_entries(*entry));
+        entered.any(|entry| entry == kind || self.leads_to(entry, kind))
+    }
+
+    fn check_paging(&self, root: &Node) {
+        for (kind, page) in self.pages.iter().enumerate() {
+            if let Some(paginate) = &page.paginate
+                && paginate.cursor().is_none()
+                && !self.counts_records(kind)
+            {
+                let why = "these pages end at an empty one, and nothing counts their records; \
+                           give `rows` to a table of this kind, or add a `follow`";
+                root.report_at(&paginate.place, why);
+            }
+        }
+    }
+
+    /// Whether reading this fetch could give links.
+    pub fn may_have_links(&self, fetch: &Fetch) -> bool {
+        let has_links = |page: &Page| page.has_later_pages() || !page.follow.is_empty();
+        self.kind_of(fetch).is_some_and(|kind| fetch.via == Via::Sitemap || has_links(&self.pages[kind]))
     }
 
     /// The place of the kind that a fetch belongs to today, if any does.
@@ -127,7 +217,9 @@ fn parser_text(text: &str) -> Option<String> {
     let mut source: toml::Table = text.parse().ok()?;
     source.retain(|key, _| !matches!(key, "fetch" | "gates"));
     for (_, page) in source.get_mut("pages")?.as_table_mut()?.iter_mut() {
-        page.as_table_mut()?.remove("start");
+        let is_for_fetching =
+            |key: &str| matches!(key, "start" | "start_file" | "sitemap" | "method" | "body" | "json_body");
+        page.as_table_mut()?.retain(|key, _| !is_for_fetching(key));
     }
     toml::to_string(&source).ok()
 }

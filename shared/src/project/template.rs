@@ -53,6 +53,10 @@ impl Template {
         Some(Self(parts))
     }
 
+    pub(super) fn of(parts: Vec<Part>) -> Self {
+        Self(parts)
+    }
+
     pub fn parts(&self) -> &[Part] {
         &self.0
     }

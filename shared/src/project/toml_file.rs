@@ -100,7 +100,16 @@ impl<'a> Node<'a> {
     }
 
     pub fn report(&self, message: impl Display) {
-        self.file.problems.borrow_mut().push(self.place().problem(message));
+        self.report_at(&self.place(), message);
+    }
+
+    pub fn report_at(&self, place: &Place, message: impl Display) {
+        self.file.problems.borrow_mut().push(place.problem(message));
+    }
+
+    /// Whether anything in the file has been refused so far.
+    pub fn has_problems(&self) -> bool {
+        !self.file.problems.borrow().is_empty()
     }
 
     pub fn place(&self) -> Place {
@@ -173,16 +182,21 @@ impl<'a> Node<'a> {
 
     /// The items of a list that is not empty. Any other value is a list of one.
     pub fn list(&self) -> Vec<Node<'a>> {
-        let Some(items) = self.value.as_array() else { return vec![self.clone()] };
+        let Some(items) = self.items() else { return vec![self.clone()] };
         if items.is_empty() {
             self.report("this list is empty");
         }
+        items
+    }
+
+    /// The items, if this is a list.
+    pub fn items(&self) -> Option<Vec<Node<'a>>> {
         let item = |item: &'a toml::Spanned<DeValue>| Node {
             offset: Some(item.span().start),
             value: item.get_ref(),
             ..self.clone()
         };
-        items.iter().map(item).collect()
+        Some(self.value.as_array()?.iter().map(item).collect())
     }
 
     /// The entries of a table whose keys the user chooses, in the file's order.
@@ -204,6 +218,10 @@ impl<'a> Node<'a> {
             node.report(format!("unknown key; {}", suggestion(name, known.iter().copied())));
         }
         Some(Section { node: self.clone(), entries, has_unknown_keys: !unknown.is_empty() })
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.value.is_str()
     }
 
     pub fn is_table(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Tests on public corpora, for `just corpus`.
 
+mod robots;
+mod sitemaps;
 mod toscrape;
 mod walls;
 mod warc;
