@@ -1,93 +1,162 @@
 //! One object for each host name, whatever the port. Nothing is sent to a host without a turn from it, so
-//! retries and redirects spend the same rate and concurrency as first attempts.
+//! retries and redirects spend the same rate and concurrency as first attempts, and obey the same pauses.
 
-use std::collections::HashMap;
-use std::net::IpAddr;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
 
-use creel_shared::project::{FetchSettings, Rate};
-use creel_shared::text::root_cause;
-use governor::clock::Clock;
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use creel_shared::project::FetchSettings;
 use reqwest::Client;
-use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use crate::FetchError;
+use crate::client::Clients;
+use crate::failure::Failure;
+use crate::pace::{MOST_REFUSALS, Pace};
+use crate::retry_after;
 
-pub(crate) struct Hosts(HashMap<String, Host>);
-
-impl Hosts {
-    pub fn new(settings: &FetchSettings) -> Result<Self, FetchError> {
-        // A client loads the system's certificates, so hosts share them.
-        let mut clients: [Option<Client>; 2] = [None, None];
-        let mut hosts = HashMap::new();
-        for name in &settings.hosts {
-            let is_local = is_loopback(name);
-            let client = match &mut clients[usize::from(is_local)] {
-                Some(client) => client,
-                none => none.insert(client(settings, is_local)?),
-            };
-            hosts.insert(name.clone(), Host::new(settings, client.clone()));
-        }
-        Ok(Self(hosts))
-    }
-
-    pub fn of(&self, url: &Url) -> Option<&Host> {
-        self.0.get(url.host_str()?)
-    }
-}
+const LONGEST_CRAWL_DELAY: Duration = Duration::from_secs(5 * 60);
 
 pub(crate) struct Host {
-    client: Client,
+    name: String,
+    clients: Arc<Clients>,
     permits: Semaphore,
     /// The lock is fair, so it serves waiters in order and only the first of them sleeps.
-    pace: Option<Mutex<DefaultDirectRateLimiter>>,
+    queue: tokio::sync::Mutex<()>,
+    pace: Mutex<Pace>,
+    /// Wakes that sleeper when it may be due sooner.
+    hastened: Notify,
+    max_retry_after: Duration,
+    why_given_up: OnceLock<String>,
+    given_up: CancellationToken,
 }
 
 /// The right to send one request now. It counts toward the host's concurrency until it is dropped.
 pub(crate) struct Turn<'a> {
     pub client: &'a Client,
+    host: &'a Host,
+    is_first: bool,
     _permit: Option<SemaphorePermit<'a>>,
 }
 
 impl Host {
-    fn new(settings: &FetchSettings, client: Client) -> Self {
-        let quota = match settings.rate {
-            Rate::Unlimited => None,
-            // This quota has a burst of one, so idle time earns no credit.
-            Rate::Every(gap) => Quota::with_period(gap),
-        };
-        let pace = quota.map(|quota| Mutex::new(RateLimiter::direct(quota)));
-        Self { client, permits: Semaphore::new(settings.concurrency), pace }
+    pub fn new(name: &str, settings: &FetchSettings, clients: Arc<Clients>) -> Self {
+        Self {
+            name: name.to_owned(),
+            clients,
+            permits: Semaphore::new(settings.concurrency),
+            queue: tokio::sync::Mutex::default(),
+            pace: Mutex::new(Pace::new(settings.rate)),
+            hastened: Notify::new(),
+            max_retry_after: settings.max_retry_after,
+            why_given_up: OnceLock::new(),
+            given_up: CancellationToken::new(),
+        }
     }
 
-    pub async fn turn(&self) -> Turn<'_> {
+    /// Waits until `url` may be sent. Fails at once when the host is given up.
+    pub async fn turn(&self, url: &Url) -> Result<Turn<'_>, Failure> {
+        let turn = self.given_up.run_until_cancelled(self.wait_for_turn(url)).await;
+        turn.ok_or_else(|| Failure::lasting(self.why_given_up.get().cloned().unwrap_or_default()))
+    }
+
+    async fn wait_for_turn(&self, url: &Url) -> Turn<'_> {
         // The permit comes first: requests that were paced and then waited for permits would leave in a burst.
         // Acquiring fails only on a closed semaphore, and this one is never closed.
         let permit = self.permits.acquire().await.ok();
-        if let Some(pace) = &self.pace {
-            let limiter = pace.lock().await;
-            while let Err(not_until) = limiter.check() {
-                tokio::time::sleep(not_until.wait_time_from(limiter.clock().now())).await;
-            }
+        let asked = Instant::now();
+        let _first_in_line = self.queue.lock().await;
+        // The time is worked out afresh after each sleep, since the host may have asked for a pause meanwhile.
+        loop {
+            let due = {
+                let mut pace = locked(&self.pace);
+                let (due, now) = (pace.due(asked), Instant::now());
+                if due <= now {
+                    let (client, is_first) = (self.clients.route(url).0, pace.leave(due, now));
+                    return Turn { client, host: self, is_first, _permit: permit };
+                }
+                due
+            };
+            let _ = tokio::time::timeout_at(due, self.hastened.notified()).await;
         }
-        Turn { client: &self.client, _permit: permit }
+    }
+
+    /// The pause before a retry, cut short if the host is given up.
+    pub async fn rest(&self, pause: Duration) {
+        let _ = tokio::time::timeout(pause, self.given_up.cancelled()).await;
+    }
+
+    pub fn obey_crawl_delay(&self, delay: Duration) {
+        let mut pace = locked(&self.pace);
+        if delay > LONGEST_CRAWL_DELAY.max(pace.least_gap()) {
+            let why = format!("its robots.txt asks for {delay:.0?} between requests (Crawl-delay)");
+            self.give_up(&why, "set `rate` at least that slow to go on");
+        } else if delay > pace.least_gap() {
+            tracing::info!("{}: robots.txt asks for {delay:?} between requests (Crawl-delay)", self.name);
+            pace.slow_to(delay);
+        }
+    }
+
+    pub fn served(&self) {
+        if locked(&self.pace).served() {
+            self.hastened.notify_one();
+        }
+    }
+
+    pub fn blocked(&self) {
+        self.refused("a wall");
+    }
+
+    fn refused(&self, with: &str) {
+        if locked(&self.pace).refused() {
+            let why = format!("it refused {MOST_REFUSALS} requests in a row, the last with {with}");
+            self.give_up(&why, "lower `rate` and run again later, or ask the site for access");
+        }
+    }
+
+    fn pause(&self, pause: Duration) {
+        if pause > self.max_retry_after {
+            let why = format!("it asks for a pause of {pause:.0?} (Retry-After)");
+            let advice = format!("run again later, or raise `max_retry_after` from {:?}", self.max_retry_after);
+            return self.give_up(&why, &advice);
+        }
+        tracing::debug!("{}: pausing for {pause:?} (Retry-After)", self.name);
+        locked(&self.pace).pause_until(Instant::now() + pause);
+    }
+
+    fn give_up(&self, why: &str, advice: &str) {
+        let reason = format!("gave up on {}: {why}", self.name);
+        if self.why_given_up.set(reason.clone()).is_ok() {
+            tracing::warn!("{reason}; {advice}");
+            self.given_up.cancel();
+        }
     }
 }
 
-/// A client that sends exactly one request for each call, so that none escapes the pace or the host rules.
-fn client(settings: &FetchSettings, is_local: bool) -> Result<Client, FetchError> {
-    let builder = Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .referer(false)
-        .user_agent(&settings.user_agent)
-        .connect_timeout(settings.connect_timeout);
-    // A proxy from the environment would take a loopback address for its own.
-    let builder = if is_local { builder.no_proxy() } else { builder };
-    builder.build().map_err(|error| FetchError::Client { cause: root_cause(&error) })
+impl Turn<'_> {
+    /// Tells the host of an answer as soon as its head is in, so that no further request slips out.
+    pub fn answered(&self, response: &reqwest::Response) {
+        let status = response.status().as_u16();
+        if let (429 | 503, Some(pause)) = (status, retry_after::asked(response.headers(), SystemTime::now())) {
+            self.host.pause(pause);
+        }
+        if status == 429 {
+            self.host.refused("status 429");
+        }
+    }
 }
 
-fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        if self.is_first {
+            locked(&self.host.pace).first_request_ended(Instant::now());
+            self.host.hastened.notify_one();
+        }
+    }
+}
+
+/// Nothing that is guarded here can be left half changed, so a panic elsewhere need not spread.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

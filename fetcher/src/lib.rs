@@ -3,18 +3,37 @@
 //! This crate is internal to the `creel` binary. Its items may change in any release.
 #![doc(hidden)]
 
+mod address;
+mod client;
+mod cookies;
 mod crawl;
+mod discovery;
 mod error;
 mod exchange;
 mod failure;
 mod frontier;
 mod host;
+mod hosts;
+mod login;
 mod manifest;
+mod outgoing;
+mod pace;
 mod progress;
+mod reach;
 mod redirect;
+mod resume;
 mod retry;
+mod retry_after;
+mod reuse;
+mod robots;
+mod session;
+mod trust;
 mod visit;
 
 pub use crawl::{Crawl, Crawled};
 pub use error::FetchError;
 pub use progress::Progress;
+#[doc(hidden)]
+pub use reach::Network;
+#[doc(hidden)]
+pub use robots::RobotsRules;

@@ -1,6 +1,7 @@
 //! The built `creel`, driven as a user would drive it, against real Postgres and HTTP on loopback.
 #![cfg(test)]
 
+mod politeness;
 mod support;
 
 mod archive_layout;
@@ -15,14 +16,20 @@ mod interruptions;
 mod load_modes;
 mod mistakes;
 mod output;
+mod paging;
 mod postgres_download;
 mod private_cluster;
 mod raw_import;
 mod raw_reading;
+mod cheap_repeats;
+mod parents;
+mod resume;
+mod run_limits;
 mod reject_queue;
 mod reparse;
 mod replay_property;
 mod schema_changes;
+mod secrets;
 #[cfg(feature = "service-tests")]
 mod services;
 mod settings;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use creel_fetcher::{Crawl, Crawled, FetchError, Progress};
+use creel_fetcher::{Crawl, Crawled, FetchError, Network, Progress};
 use creel_shared::archive::Archive;
 use creel_shared::project::Source;
 use creel_shared::reading::{Content, Link, ParserVersion, ReadPage, Reader, Reading, Verdict};
@@ -28,6 +28,9 @@ impl Reader for LinkList {
 
     fn read(&self, fetch: &Fetch, body: &[u8], _: &creel_shared::reading::Inherited) -> Reading {
         assert!(!fetch.retried && (fetch.response().is_some() || body.is_empty()));
+        if fetch.response().is_some_and(|response| response.status == 403) {
+            return Reading::not_ok(Verdict::Blocked, "a wall");
+        }
         if fetch.response().is_none_or(|response| response.status != 200) {
             return Reading::not_ok(Verdict::Failed, "not a page");
         }
@@ -43,15 +46,17 @@ pub struct Harness {
     pub run: RunId,
     pub progress: Arc<Progress>,
     pub stop: CancellationToken,
+    pub network: Network,
     source: Arc<Source>,
 }
 
 impl Harness {
-    /// `fetch` holds keys of `[fetch]`. The rate is unlimited unless it says otherwise.
+    /// `fetch` holds keys of `[fetch]`. The rate is unlimited and robots.txt is not asked for, unless it says otherwise.
     pub fn new(start: &[String], fetch: &str) -> Self {
         let rate = if fetch.contains("rate") { "" } else { "rate = 'unlimited'" };
+        let robots = if fetch.contains("robots") { "" } else { "robots = false" };
         let text = format!(
-            "[fetch]\n{rate}\n{fetch}\n[pages.list]\nstart = {start:?}\n\
+            "[fetch]\n{rate}\n{robots}\n{fetch}\n[pages.list]\nstart = {start:?}\n\
              [tables.items]\npage = 'list'\nkey = ['name']\n[tables.items.columns]\nname = {{ css = 'h1' }}\n"
         );
         let folder = tempfile::tempdir().unwrap();
@@ -61,6 +66,7 @@ impl Harness {
             run: RunId::first_at(response::now()),
             progress: Arc::default(),
             stop: CancellationToken::new(),
+            network: Network::default(),
             folder,
         }
     }
@@ -75,7 +81,7 @@ impl Harness {
             stop: self.stop.clone(),
         };
         let (sender, pages) = mpsc::channel(1);
-        (Running(tokio::spawn(crawl.run(sender))), pages)
+        (Running(tokio::spawn(crawl.run_on(self.network.clone(), sender))), pages)
     }
 
     /// Crawls to the end, and checks what holds for every crawl: the pages sent are the manifest's last attempts.
@@ -86,9 +92,15 @@ impl Harness {
             sent.push(page.fetch);
         }
         let crawled = running.end().await.unwrap();
-        assert_eq!(crawled, Crawled { segments: self.archive.segments(self.run).await.unwrap(), finished: true });
+        assert_eq!(
+            crawled,
+            Crawled {
+                segments: self.archive.segments(self.run).await.unwrap(),
+                ending: creel_shared::archive::Ending::Finished
+            }
+        );
         let lines = self.lines().await;
-        assert_eq!(sent, lines.iter().filter(|fetch| !fetch.retried).cloned().collect::<Vec<_>>());
+        assert_eq!(sent, lines.iter().filter(|fetch| fetch.is_final()).cloned().collect::<Vec<_>>());
         assert_eq!([self.progress.found(), self.progress.done()], [sent.len() as u64; 2]);
         lines
     }

@@ -1,10 +1,14 @@
-//! Crawls of real servers on loopback. Each test has its own server and archive, and none asserts speed.
+//! Crawls of real servers on loopback. Each test has its own server and archive.
 #![cfg(test)]
 
 mod archiving;
+mod backing_off;
 mod failures;
 mod frontier;
 mod harness;
 mod pacing;
+mod reach;
 mod redirects;
+mod robots;
 mod site;
+mod transport;

@@ -63,3 +63,14 @@ async fn hops_from_another_host_count_toward_concurrency() {
     assert_eq!(target.arrivals().len(), 6);
     assert!(target.peak() <= 2);
 }
+
+#[tokio::test]
+async fn waiting_work_gets_within_a_tenth_of_the_rate() {
+    let site = Site::serve(|path, _| Reply::page(&numbered(if path == "/" { 60 } else { 0 })).after(50)).await;
+    crawl(site.url("/"), "rate = '25/s'").await;
+    // The median, over spans of four gaps, is not moved by the few stalls of a busy machine.
+    let mut spans: Vec<_> = site.arrivals()[1..].windows(5).map(|five| five[4].at - five[0].at).collect();
+    spans.sort();
+    let gap = spans[spans.len() / 2] / 4;
+    assert!((Duration::from_millis(39)..Duration::from_millis(44)).contains(&gap), "{gap:?}");
+}

@@ -1,5 +1,6 @@
 //! A server that answers with exactly the bytes a test gives it, and notes when each request arrives.
 
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -71,7 +72,11 @@ pub struct Site {
 impl Site {
     /// `answer` gets the path, and how often it was asked for before.
     pub async fn serve(answer: impl Fn(&str, usize) -> Reply + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        Self::serve_at(Ipv4Addr::LOCALHOST.into(), answer).await
+    }
+
+    pub async fn serve_at(address: IpAddr, answer: impl Fn(&str, usize) -> Reply + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind((address, 0)).await.unwrap();
         let site = Self { port: listener.local_addr().unwrap().port(), log: Arc::default() };
         let (log, answer) = (site.log.clone(), Arc::new(answer));
         tokio::spawn(async move {

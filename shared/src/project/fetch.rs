@@ -5,10 +5,14 @@ use std::time::Duration;
 
 use url::{Host, Url};
 
+use super::auth::{Auth, AuthKind};
+use super::headers::{self, Header};
 use super::page::Page;
 use super::quantity::{self, Rate};
 use super::settings::without_placeholders;
+use super::template::{Part, Template};
 use super::toml_file::Node;
+use crate::secret::is_stand_in;
 use crate::text::excerpt;
 
 const KEYS: &[&str] = &[
@@ -22,7 +26,15 @@ const KEYS: &[&str] = &[
     "max_body",
     "hosts",
     "user_agent",
+    "headers",
+    "auth",
+    "robots",
+    "max_retry_after",
+    "proxy",
+    "ca_file",
 ];
+
+const PROXY_SCHEMES: [&str; 4] = ["http", "https", "socks5", "socks5h"];
 
 #[derive(Debug, Clone)]
 pub struct FetchSettings {
@@ -37,11 +49,23 @@ pub struct FetchSettings {
     /// As `Url::host_str` writes them.
     pub hosts: BTreeSet<String>,
     pub user_agent: String,
+    pub headers: Vec<Header>,
+    pub auth: Option<Auth>,
+    pub robots: bool,
+    pub max_retry_after: Duration,
+    pub proxy: Option<Template>,
+    /// Relative to the project.
+    pub ca_file: Option<String>,
 }
 
 impl FetchSettings {
     pub(super) fn read(node: Option<&Node>, pages: &[Page]) -> Self {
-        let starts = || pages.iter().flat_map(|page| &page.start);
+        let starts = || pages.iter().flat_map(Page::named_urls);
+        // A host that is a secret cannot be listed in `hosts`, so it is always among them.
+        let secret_hosts = || {
+            let urls = starts().cloned().chain(pages.iter().flat_map(Page::built_links).map(|(url, _)| url));
+            urls.filter_map(|url| url.host_str().filter(|host| is_stand_in(host)).map(str::to_owned))
+        };
         let defaults = Self {
             rate: Rate::Every(Duration::from_secs(1)),
             concurrency: 8,
@@ -51,12 +75,19 @@ impl FetchSettings {
             max_body: 64 << 20,
             max_pages: None,
             resume_within: Duration::from_secs(24 * 3600),
-            hosts: starts().filter_map(Url::host_str).map(str::to_owned).collect(),
+            hosts: starts().filter_map(Url::host_str).map(str::to_owned).chain(secret_hosts()).collect(),
             user_agent: concat!("creel/", env!("CARGO_PKG_VERSION")).to_owned(),
+            headers: Vec::new(),
+            auth: None,
+            robots: true,
+            max_retry_after: Duration::from_secs(5 * 60),
+            proxy: None,
+            ca_file: None,
         };
         let Some(fetch) = node.and_then(|node| node.section(KEYS)) else { return defaults };
         let hosts = fetch.get("hosts", |node| {
-            let hosts: BTreeSet<String> = node.list().iter().map(host).collect::<Option<_>>()?;
+            let mut hosts: BTreeSet<String> = node.list().iter().map(host).collect::<Option<_>>()?;
+            hosts.extend(secret_hosts());
             match defaults.hosts.difference(&hosts).next() {
                 Some(left_out) => node.fail(format!("a start URL is on {left_out}; add it to this list")),
                 None => Some(hosts),
@@ -73,6 +104,24 @@ impl FetchSettings {
             resume_within: fetch.get("resume_within", quantity::duration_or_zero).unwrap_or(defaults.resume_within),
             hosts: hosts.unwrap_or(defaults.hosts),
             user_agent: fetch.get("user_agent", user_agent).unwrap_or(defaults.user_agent),
+            headers: fetch.get("headers", headers::read).unwrap_or_default(),
+            auth: fetch.get("auth", Auth::read),
+            robots: fetch.get("robots", Node::boolean).unwrap_or(defaults.robots),
+            max_retry_after: fetch.get("max_retry_after", quantity::duration).unwrap_or(defaults.max_retry_after),
+            proxy: fetch.get("proxy", proxy),
+            ca_file: fetch.get("ca_file", without_placeholders),
+        }
+    }
+
+    pub fn is_proxy(url: &Url) -> bool {
+        PROXY_SCHEMES.contains(&url.scheme()) && url.has_host()
+    }
+
+    /// The query parameter that holds the API key, on the wire alone.
+    pub fn key_param(&self) -> Option<&str> {
+        match &self.auth.as_ref()?.kind {
+            AuthKind::KeyInQuery { param, .. } => Some(param),
+            _ => None,
         }
     }
 
@@ -95,4 +144,19 @@ fn user_agent(node: &Node) -> Option<String> {
         return node.fail("a user agent is one line of ASCII text");
     }
     Some(text)
+}
+
+/// The message does not quote the address, which may hold a password.
+fn proxy(node: &Node) -> Option<Template> {
+    let template = Template::read(node)?;
+    let is_sound = match template.parts() {
+        [Part::Secret(_), ..] => true,
+        [Part::Text(whole)] => Url::parse(whole).is_ok_and(|url| FetchSettings::is_proxy(&url)),
+        [Part::Text(start), ..] => start.split_once("://").is_some_and(|(scheme, _)| PROXY_SCHEMES.contains(&scheme)),
+        _ => false,
+    };
+    if !is_sound {
+        return node.fail("write a proxy like http://user:${env:PASSWORD}@proxy.example:3128, or with https or socks5");
+    }
+    Some(template)
 }
