@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use creel_loader::{LoadError, RunReport, Status};
+use creel_shared::archive::ArchiveError;
 use creel_shared::project::{Problems, Source};
 
 use crate::logging;
@@ -67,6 +68,7 @@ impl Exit {
                 | LoadError::UnknownRejects { .. },
             ) => Self::Usage,
             _ if error.is::<Usage>() => Self::Usage,
+            _ if matches!(error.downcast_ref(), Some(ArchiveError::Setup { .. })) => Self::Usage,
             _ => Self::Failure,
         }
     }

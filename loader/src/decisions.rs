@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use creel_shared::archive::{Action, Archive, Decision};
 use creel_shared::run_id::RunId;
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
 use crate::db::{Db, Result, statement};
@@ -21,8 +22,9 @@ pub(crate) struct Decisions {
 impl Decisions {
     pub async fn read(archive: &Archive) -> Result<Self> {
         let mut decisions = Self::default();
-        for key in archive.decision_keys().await? {
-            let decision = archive.decision(&key).await?;
+        let read = |key: String| async move { archive.decision(&key).await.map(|decision| (key, decision)) };
+        let mut reads = stream::iter(archive.decision_keys().await?).map(read).buffered(archive.reads_in_flight());
+        while let Some((key, decision)) = reads.try_next().await? {
             decisions.add(key, decision);
         }
         Ok(decisions)

@@ -62,3 +62,28 @@ fn a_role_needs_only_the_right_to_create_schemas() {
     assert_eq!(shop.prices(), ["a|1", "b|3"]);
     assert_eq!(shop.project.value("SELECT current_setting('is_superuser')"), "off");
 }
+
+#[test]
+fn secrets_fill_the_database_and_store_of_the_file_and_are_not_shown() {
+    let Shop { project, .. } = &Shop::new(&[("a", "1")]);
+    let creel = |words: &[&str], store: &str, exit| {
+        let mut command = project.command(words);
+        command.env_remove("CREEL_DATABASE_URL").env("WAREHOUSE", &project.database).env("RAW", store);
+        let outcome = Outcome::of(&mut command, exit);
+        assert!(!format!("{}{}", outcome.stdout, outcome.stderr).contains("hunter"), "{}", outcome.stderr);
+        outcome
+    };
+    project.write("password", "hunter/2 #?@\n");
+    let with_password = project.database.replace("creel@", "creel:${file:password}@");
+    for database in [&with_password, "${env:WAREHOUSE}"] {
+        project.write("creel.toml", format!("database = '{database}'\nstore = '${{env:RAW}}/raw'"));
+        assert_eq!(creel(&["db", "url"], "hunter", 0).stdout.trim(), project.database);
+        creel(&["run", "-vv"], "hunter", 0);
+    }
+    assert_eq!(project.path("hunter/raw/shop/runs").read_dir().unwrap().count(), 2);
+    creel(&["run"], "password/hunter", 1).complains("cannot use the store at ${env:RAW}/raw");
+    creel(&["run"], "", 2).complains("creel.toml:2: store: ${env:RAW} is empty");
+
+    project.write("creel.toml", "database = '${file:only-in-production}'");
+    project.creel("run", 0);
+}

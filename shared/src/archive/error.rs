@@ -1,13 +1,14 @@
 //! What can go wrong with the archive.
 
-use std::path::PathBuf;
-
 use crate::run_id::RunId;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ArchiveError {
-    #[error("cannot use the store at {}: {cause}", folder.display())]
-    Folder { folder: PathBuf, cause: String },
+    /// A mistake in the variables, found before any request.
+    #[error("cannot use the store at {store}: {cause}")]
+    Setup { store: String, cause: String },
+    #[error("cannot use the store at {store}: {cause}")]
+    Unusable { store: String, cause: String },
     #[error("cannot {action} {key} in the store: {cause}")]
     Store { action: &'static str, key: String, cause: String },
     #[error("{key} is already in the store; is another database using the same store?")]

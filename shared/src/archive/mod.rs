@@ -11,11 +11,15 @@
 
 mod body;
 mod browse;
+mod bucket;
 mod cores;
 mod decision;
 mod error;
+mod folder;
 mod format;
 mod manifest;
+mod pages;
+mod recent;
 mod store;
 mod verify;
 pub mod warc;
@@ -28,18 +32,73 @@ pub use cores::on_a_core;
 pub use decision::{Action, Decision};
 pub use error::ArchiveError;
 pub use format::Format;
+pub use recent::LineAddress;
 pub use manifest::{Command, Ending, ManifestWriter, RunEnd};
 pub use verify::Verified;
 
+use self::bucket::Bucket;
+use self::folder::Folder;
+use self::store::Store;
+use crate::project::{BucketAddress, StoreAddress};
+
 #[derive(Debug, Clone)]
 pub struct Archive {
-    store: Arc<store::Store>,
+    store: Arc<Store>,
     source: Arc<str>,
 }
 
 impl Archive {
     /// Opens a source's part of the store in `folder`, which is made if it is missing.
     pub fn open(folder: &Path, source: &str) -> Result<Self, ArchiveError> {
-        Ok(Self { store: Arc::new(store::Store::open(folder)?), source: source.into() })
+        Self::at(&StoreAddress::Folder { path: folder.to_owned(), shown: folder.display().to_string() }, source)
+    }
+
+    /// Opens a source's part of a folder, or of a bucket that this process's variables set up.
+    pub fn at(address: &StoreAddress, source: &str) -> Result<Self, ArchiveError> {
+        match address {
+            StoreAddress::Folder { path, shown } => Ok(Self::over(Store::Folder(Folder::open(path, shown)?), source)),
+            StoreAddress::Bucket(address) => {
+                let text = |text: std::ffi::OsString| text.into_string().ok();
+                let variables = std::env::vars_os().filter_map(|(name, value)| text(name).zip(text(value)));
+                Self::in_bucket(address, variables, source)
+            }
+        }
+    }
+
+    /// Opens a source's part of a bucket that these variables set up. No request is sent yet.
+    pub fn in_bucket(
+        address: &BucketAddress,
+        variables: impl IntoIterator<Item = (String, String)>,
+        source: &str,
+    ) -> Result<Self, ArchiveError> {
+        Ok(Self::over(Store::Bucket(Bucket::open(address, variables)?), source))
+    }
+
+    fn over(store: Store, source: &str) -> Self {
+        Self { store: Arc::new(store), source: source.into() }
+    }
+
+    /// How many bodies to ask for at once: enough to keep the cores busy, and for a bucket to hide its round trips.
+    pub fn reads_in_flight(&self) -> usize {
+        match *self.store {
+            Store::Folder(_) => 16,
+            Store::Bucket(_) => 64,
+        }
+    }
+
+    /// How many of a host's pages may be on their way to the store while its next ones are being fetched.
+    pub fn writes_behind(&self) -> usize {
+        match *self.store {
+            Store::Folder(_) => 0,
+            Store::Bucket(_) => 64,
+        }
+    }
+
+    /// How many manifest segments to ask for at once. Each holds up to a thousand lines in memory.
+    pub fn segments_in_flight(&self) -> usize {
+        match *self.store {
+            Store::Folder(_) => 1,
+            Store::Bucket(_) => 8,
+        }
     }
 }

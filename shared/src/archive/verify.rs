@@ -8,8 +8,6 @@ use super::{Archive, ArchiveError, RawKey};
 use crate::response::Fetch;
 use crate::run_id::RunId;
 
-const BODIES_IN_FLIGHT: usize = 16;
-
 /// How much was looked for, and how much of that is missing or damaged.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Verified {
@@ -36,9 +34,11 @@ impl Archive {
         for run in self.runs().await? {
             check.run(run).await?;
         }
-        for key in self.decision_keys().await? {
+        let read = |key: String| async move { self.decision(&key).await };
+        let mut decisions = stream::iter(self.decision_keys().await?).map(read).buffered(self.reads_in_flight());
+        while let Some(decision) = decisions.next().await {
             check.verified.decisions += 1;
-            check.intact(self.decision(&key).await)?;
+            check.intact(decision)?;
         }
         Ok(check.verified)
     }
@@ -56,8 +56,9 @@ impl<F: FnMut(&ArchiveError)> Check<'_, F> {
             }
             None => None,
         };
-        for number in 1..=segments.unwrap_or(u32::MAX) {
-            let segment = archive.segment(run, number).await;
+        let numbers = stream::iter(1..=segments.unwrap_or(u32::MAX));
+        let mut reads = numbers.map(|number| archive.segment(run, number)).buffered(archive.segments_in_flight());
+        while let Some(segment) = reads.next().await {
             // With a damaged end record, the first gap is the only sign of where the manifest stops.
             if segments.is_none() && matches!(segment, Err(ArchiveError::Missing { .. })) {
                 break;
@@ -74,7 +75,7 @@ impl<F: FnMut(&ArchiveError)> Check<'_, F> {
         let archive = self.archive;
         let keys = fetches.iter().filter_map(Fetch::response).map(|response| &response.raw_key);
         let new: Vec<&RawKey> = keys.filter(|&key| self.seen.insert(key.clone())).collect();
-        let mut reads = stream::iter(new).map(|key| archive.with_body(key, drop)).buffered(BODIES_IN_FLIGHT);
+        let mut reads = stream::iter(new).map(|key| archive.with_body(key, drop)).buffered(archive.reads_in_flight());
         while let Some(read) = reads.next().await {
             self.verified.bodies += 1;
             self.intact(read)?;

@@ -1,4 +1,5 @@
 //! `creel.toml` and the variables that override it: where a project keeps its data.
+//! No message repeats a value, since any of them may hold a secret.
 
 use std::fmt;
 use std::io::ErrorKind;
@@ -7,6 +8,8 @@ use std::path::{Path, PathBuf};
 use url::Url;
 
 use super::problem::Problems;
+use super::store_address::{StoreAddress, StoreCredentials};
+use super::template::{Part, Template};
 use super::toml_file::{self, Node};
 
 const FILE: &str = "creel.toml";
@@ -15,7 +18,7 @@ const FILE: &str = "creel.toml";
 pub struct Settings {
     /// With none, the project has a private cluster.
     pub database: Option<DatabaseUrl>,
-    pub store: PathBuf,
+    pub store: StoreAddress,
     /// Where the private cluster and the default store live.
     pub state_dir: PathBuf,
 }
@@ -24,6 +27,7 @@ impl Settings {
     pub const STATE_DIR: &str = ".creel";
     pub const DATABASE_VARIABLE: &str = "CREEL_DATABASE_URL";
     pub const STORE_VARIABLE: &str = "CREEL_STORE_URL";
+    pub const CREDENTIALS_VARIABLE: &str = "CREEL_STORE_CREDENTIALS";
 
     pub fn read(dir: &Path) -> Result<Self, Problems> {
         let bytes = match std::fs::read(dir.join(FILE)) {
@@ -31,29 +35,71 @@ impl Settings {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             Err(error) => return Err(Problems::of_file(FILE, error)),
         };
-        let (database, store) = toml_file::read(FILE, &bytes, |_, root| {
-            let root = root.section(&["database", "store"])?;
-            let database = root.get("database", |node| from_file(node, DatabaseUrl::parse));
-            Some((database, root.get("store", |node| from_file(node, store_folder))))
+        let (database, store, credentials) = toml_file::read(FILE, &bytes, |_, root| {
+            let root = root.section(&["database", "store", "store_credentials"])?;
+            Some((
+                root.get("database", |node| from_file(node, Self::DATABASE_VARIABLE, database_url)),
+                root.get("store", |node| from_file(node, Self::STORE_VARIABLE, StoreAddress::parse)),
+                root.get("store_credentials", Node::choice::<StoreCredentials>),
+            ))
         })?;
-        let database = from_variable(Self::DATABASE_VARIABLE, DatabaseUrl::parse)?.or(database);
-        let store = from_variable(Self::STORE_VARIABLE, store_folder)?.or(store);
+        let database = from_variable(Self::DATABASE_VARIABLE, database_url)?.or(database);
+        let store = from_variable(Self::STORE_VARIABLE, StoreAddress::parse)?.or(store);
+        let choice: Parse<StoreCredentials> = |text, _| text.parse().map_err(|_| "must be explicit or instance");
+        let credentials = from_variable(Self::CREDENTIALS_VARIABLE, choice)?.or(credentials);
         let state_dir = dir.join(Self::STATE_DIR);
-        Ok(Self { database, store: store.map_or_else(|| state_dir.join("raw"), |store| dir.join(store)), state_dir })
+        let default = state_dir.join("raw");
+        let store = match store {
+            None => StoreAddress::Folder { shown: default.display().to_string(), path: default },
+            Some(StoreAddress::Folder { path, shown }) => StoreAddress::Folder { path: dir.join(path), shown },
+            Some(StoreAddress::Bucket(mut bucket)) => {
+                bucket.credentials = credentials.unwrap_or_default();
+                StoreAddress::Bucket(bucket)
+            }
+        };
+        Ok(Self { database, store, state_dir })
     }
 }
 
-type Parse<T> = fn(&str) -> Result<T, &'static str>;
+/// Is given a value, and the same with placeholders for its secrets.
+type Parse<T> = fn(&str, &str) -> Result<T, &'static str>;
 
-fn from_file<T>(node: &Node, parse: Parse<T>) -> Option<T> {
-    parse(&without_placeholders(node)?).map_or_else(|why| node.fail(why), Some)
+fn database_url(text: &str, _: &str) -> Result<DatabaseUrl, &'static str> {
+    DatabaseUrl::parse(text)
+}
+
+fn from_file<T>(node: &Node, overridden_by: &str, parse: Parse<T>) -> Option<T> {
+    let template = Template::read(node)?;
+    // A machine that overrides the value need not have its secrets.
+    if template.has_secrets() && variable(overridden_by).is_some() {
+        return None;
+    }
+    let mut text = String::new();
+    for part in template.parts() {
+        match part {
+            Part::Text(literal) => text.push_str(literal),
+            Part::Secret(name) => {
+                let secret = name.read().map_or_else(|why| node.fail(why), Some)?;
+                let is_within_url = text.contains("://");
+                text.push_str(&if is_within_url { percent_encoded(secret.expose()) } else { secret.expose().into() });
+            }
+            Part::Value | Part::Carry(_) => {}
+        }
+    }
+    parse(text.trim(), node.text()?.trim()).map_or_else(|why| node.fail(why), Some)
+}
+
+fn percent_encoded(text: &str) -> String {
+    // A form writes a space as `+`, which means itself in a password. A real `+` is already `%2B`.
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|text| text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn from_variable<T>(name: &str, parse: Parse<T>) -> Result<Option<T>, Problems> {
-    let text = std::env::var_os(name).map(|text| text.to_string_lossy().trim().to_owned());
-    text.filter(|text| !text.is_empty())
-        .map(|text| parse(&text).map_err(|why| Problems::of_file(name, why)))
-        .transpose()
+    variable(name).map(|text| parse(&text, &text).map_err(|why| Problems::of_file(name, why))).transpose()
 }
 
 /// Text in which `$${` stands for `${`. A placeholder is refused, so that none is ever sent as it stands.
@@ -63,16 +109,6 @@ pub(super) fn without_placeholders(node: &Node) -> Option<String> {
         return node.fail("unknown placeholder; write `$${` for a literal `${`");
     }
     Some(parts.join("${"))
-}
-
-fn store_folder(text: &str) -> Result<PathBuf, &'static str> {
-    match Url::parse(text) {
-        Ok(url) if url.scheme() == "file" => url.to_file_path().map_err(|()| "this file: URL names no local folder"),
-        Ok(_) if text.contains("://") => Err("the store must be a folder"),
-        _ if text.is_empty() => Err("name a folder, or leave the key out"),
-        _ if text.starts_with("~/") => Err("`~` is not expanded here; write the folder's whole path"),
-        _ => Ok(PathBuf::from(text)),
-    }
 }
 
 /// A Postgres address. It is displayed without its password.

@@ -16,7 +16,6 @@ use crate::archive::{Archive, on_a_core};
 use crate::response::{Fetch, Outcome, Request, now};
 use crate::run_id::RunId;
 
-const LINES_IN_FLIGHT: usize = 8;
 const SPECIFICATION: &str = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/";
 
 /// What to export, and how.
@@ -53,7 +52,8 @@ impl Export {
             };
             Ok((run, key.is_some(), records))
         });
-        let mut packed = pin!(packed.try_buffered(LINES_IN_FLIGHT));
+        // Half, since each waits as a whole unpacked record.
+        let mut packed = pin!(packed.try_buffered(archive.reads_in_flight() / 2));
         let (mut exported, mut last_run) = (Exported::default(), None);
         while let Some((run, is_response, records)) = packed.try_next().await? {
             records.and_then(|records| out.write_all(&records)).map_err(WarcError::Write)?;

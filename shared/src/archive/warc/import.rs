@@ -18,8 +18,6 @@ use crate::project::Source;
 use crate::response::{Fetch, Outcome, Response};
 use crate::run_id::RunId;
 
-const BODIES_IN_FLIGHT: usize = 4;
-
 /// An import under way. Its caller holds the source's lock.
 pub struct Import<'a> {
     archive: &'a Archive,
@@ -154,7 +152,8 @@ impl<'a> Import<'a> {
             let captures = stream::poll_fn(|context| reading.captures.poll_recv(context));
             let captures = captures.skip(run.first - reading.received).take(run.count);
             let lines = captures.inspect_ok(|capture| fingerprint.add(capture)).map_ok(|capture| self.line(capture));
-            let mut lines = pin!(lines.try_buffered(BODIES_IN_FLIGHT));
+            // A quarter, since each holds its body both plain and packed.
+            let mut lines = pin!(lines.try_buffered(self.archive.reads_in_flight() / 4));
             while let Some(fetch) = lines.try_next().await? {
                 tally.add(self.source, &fetch);
                 manifest.push(&fetch).await?;
@@ -236,7 +235,7 @@ impl Tally {
                 self.failed += 1;
                 self.first_failure.get_or_insert_with(|| format!("{}: {reason}", fetch.request.url));
             }
-            Outcome::Response(response) if fetch.retried || (300..400).contains(&response.status) => {}
+            Outcome::Response(response) if !fetch.is_final() || (300..400).contains(&response.status) => {}
             Outcome::Response(_) => self.unmatched += u64::from(source.kind_of(fetch).is_none()),
         }
     }
