@@ -101,7 +101,7 @@ impl Scrubber {
         // A short value is left alone in a host's name, where `us` is more likely chance than an echo.
         let text = self.replace(url.as_str(), |needle, before| {
             let is_in_head = before.len() < url[..url::Position::BeforePath].len();
-            !needle.is_base() && !(is_in_head && needle.is_short_secret())
+            !(needle.is_base() || is_in_head && needle.is_short_secret())
         });
         let text = self.replace(&text, |needle, before| needle.is_base() && before.ends_with(DOMAIN));
         let mut url = if text == url.as_str() { url.clone() } else { super::url_with_placeholders(&text).ok()? };

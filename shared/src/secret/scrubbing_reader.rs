@@ -8,11 +8,14 @@ use crate::project::Source;
 use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading};
 use crate::response::{Fetch, Via};
 
+/// Each secret with its placeholder.
+type Recovered = Vec<(String, String)>;
+
 pub struct ScrubbingReader<R> {
     parser: R,
     source: Arc<Source>,
     /// Page after page echoes the same secrets, and their patterns take longer to compile than to match.
-    last: Mutex<(Vec<(String, String)>, Arc<Scrubber>)>,
+    last: Mutex<(Recovered, Arc<Scrubber>)>,
 }
 
 impl<R> ScrubbingReader<R> {
@@ -20,7 +23,7 @@ impl<R> ScrubbingReader<R> {
         Self { parser, source, last: Mutex::default() }
     }
 
-    fn scrubber(&self, secrets: Vec<(String, String)>) -> Arc<Scrubber> {
+    fn scrubber(&self, secrets: Recovered) -> Arc<Scrubber> {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         if last.0 != secrets {
             let mut scrubber = Scrubber::default();

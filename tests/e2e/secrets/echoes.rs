@@ -66,3 +66,20 @@ fn a_page_that_is_answered_304_keeps_its_echo_out_of_its_links() {
     assert_eq!((api.seen()[2].header("if-none-match"), api.hits("/item")), ("\"1\"", 2));
     assert_rebuilds(project);
 }
+
+#[test]
+fn an_exported_run_keeps_its_echoes_when_it_is_imported() {
+    let api = Recorder::new(|seen| match &*seen.path {
+        "/" => Answer::json(json!({ "items": [{ "id": "1" }], "next": format!("/2?key={KEY_IN_URL}") })),
+        _ => item("2"),
+    });
+    let page = start(api.url("/?key=${env:KEY}")) + "next = { json = '$.next' }";
+    let (first, second) = (project("", &page), project("", &page));
+    run(&first, 0);
+    first.creel(&format!("raw export shop -o {}", second.path("run.warc").display()), 0);
+    second.creel("raw import shop run.warc", 0);
+    second.creel("load shop", 0);
+    assert_eq!(ids(&second), ["1", "2"]);
+    let outputs = format!("{:?}", outputs(&second));
+    assert!(outputs.contains("echoes") && !outputs.contains(MARK));
+}

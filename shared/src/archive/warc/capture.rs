@@ -10,7 +10,7 @@ use super::provenance::{FETCH_FIELD, HOP_FIELD, Provenance};
 use super::record::{MOST_HEADER_BYTES, Record};
 use super::revisit::{Revisit, canonical_digest};
 use crate::archive::{ContentHash, Format};
-use crate::response::{Fetch, Headers, Outcome, Request, Via, to_microsecond};
+use crate::response::{Fetch, Headers, Notes, Outcome, Request, Via, to_microsecond};
 use crate::text::excerpt;
 
 const KNOWN_KINDS: [&str; 5] = ["warcinfo", "metadata", "resource", "conversion", "continuation"];
@@ -164,9 +164,9 @@ impl Capture {
 
     pub fn into_line(self, outcome: Outcome) -> Fetch {
         let retried = self.is_retried();
-        let (attempt, parent, redirects) = match self.provenance {
-            Some(Provenance { attempt, parent, redirects, .. }) => (attempt, parent, redirects),
-            None => (1, None, Vec::new()),
+        let (attempt, parent, redirects, echoes) = match self.provenance {
+            Some(Provenance { attempt, parent, redirects, echoes, .. }) => (attempt, parent, redirects, echoes),
+            None => (1, None, Vec::new(), Vec::new()),
         };
         let (format, request, fetched_at) = (Format::CURRENT, self.request, self.time);
         Fetch {
@@ -180,7 +180,7 @@ impl Capture {
             retried,
             redirects,
             outcome,
-            notes: Default::default(),
+            notes: Notes { echoes, ..Notes::default() },
         }
     }
 }

@@ -7,6 +7,7 @@ use url::Url;
 use super::message::web_url;
 use crate::response::{Fetch, Redirect, Request};
 use crate::run_id::RunId;
+use crate::secret::Echo;
 
 /// Holds a [`Provenance`] as JSON.
 pub(super) const FETCH_FIELD: &str = "Creel-Fetch";
@@ -25,13 +26,17 @@ pub(super) struct Provenance {
     pub request: Option<Request>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub redirects: Vec<Redirect>,
+    /// Without these, the links of an imported page would hold the secrets that its body echoes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub echoes: Vec<Echo>,
 }
 
 impl Provenance {
     pub fn field(run: RunId, fetch: &Fetch) -> serde_json::Result<String> {
-        let Fetch { attempt, retried, parent, request, redirects, .. } = fetch.clone();
+        let Fetch { attempt, retried, parent, request, redirects, notes, .. } = fetch.clone();
         let request = (!redirects.is_empty()).then_some(request);
-        let json = serde_json::to_string(&Self { run, attempt, retried, parent, request, redirects })?;
+        let json =
+            serde_json::to_string(&Self { run, attempt, retried, parent, request, redirects, echoes: notes.echoes })?;
         // The one control character that JSON leaves bare, and that a field may not hold.
         Ok(json.replace('\x7f', "\\u007f"))
     }
