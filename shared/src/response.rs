@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::archive::{ContentHash, Format, RawKey};
+use crate::secret::{Echo, shown};
 
 /// Headers that hold credentials, which the archive never keeps.
 const PRIVATE_HEADERS: [&str; 7] = [
@@ -43,10 +44,10 @@ impl Request {
     /// The identity as text. For a plain GET it is the URL itself.
     pub fn key(&self) -> Cow<'_, str> {
         match (&*self.method, &self.body) {
-            ("GET", None) => Cow::Borrowed(self.url.as_str()),
+            ("GET", None) => shown(&self.url),
             (method, body) => {
                 let body = ContentHash::of(body.as_deref().unwrap_or_default().as_bytes());
-                Cow::Owned(format!("{} {method} {body}", self.url))
+                Cow::Owned(format!("{} {method} {body}", shown(&self.url)))
             }
         }
     }
@@ -83,7 +84,7 @@ pub struct Fetch {
     pub parent: Option<Url>,
     /// Whole microseconds, as Postgres keeps them.
     pub fetched_at: Timestamp,
-    /// Counted from 1.
+    /// Counted from 1. It is 0 where `revisit` spared the request.
     pub attempt: u32,
     /// Another attempt followed, so this one is kept but not read.
     pub retried: bool,
@@ -106,9 +107,12 @@ pub struct Notes {
     /// A hash of the link's carried values and sitemap `lastmod`, a change in which ends a `revisit`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link_hash: Option<ContentHash>,
-    /// A hash of what decides the run's requests. A run is resumed only while that is unchanged.
+    /// On a run's first line, a hash of what decides its requests. A run is resumed only while that is unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<String>,
+    /// Where the body holds secrets, so that a replay can keep them out of its links.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub echoes: Vec<Echo>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -156,6 +160,21 @@ impl Fetch {
     /// The time that a parser takes for the fetch time: a reused body is read as its original was.
     pub fn received_at(&self) -> Timestamp {
         self.notes.reuse.map_or(self.fetched_at, |reuse| reuse.received_at)
+    }
+
+    /// Whether this is a request's last word, and about a page.
+    pub fn is_final(&self) -> bool {
+        !self.retried && !self.is_robots_txt()
+    }
+
+    /// Crawlers write robots.txt into their WARC files among the pages, and so does an export.
+    pub fn is_robots_txt(&self) -> bool {
+        self.via == Via::Robots || (self.via == Via::Import && self.request.url.path() == "/robots.txt")
+    }
+
+    /// Whether `revisit` spared the request.
+    pub fn was_skipped(&self) -> bool {
+        self.notes.reuse.is_some() && self.attempt == 0
     }
 
     /// Such a response is only a step on the way to a page, which has a record of its own.

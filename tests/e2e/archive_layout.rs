@@ -48,7 +48,7 @@ fn a_body_is_named_by_its_fetch_time_and_the_hash_of_its_bytes() {
     }
     let product = r#"<h1>Item a</h1><p class="sku">a</p><p class="price">1</p>"#;
     assert_eq!(texts, [&Shop::links(&["a", "b"]), product, "errors are kept too"]);
-    assert_eq!(bodies(project).len(), 3);
+    assert_eq!(bodies(project).len(), 4, "those three, and the answer for robots.txt");
 }
 
 #[test]
@@ -65,7 +65,8 @@ fn a_manifest_has_a_versioned_line_for_each_response_and_no_cookie() {
     let manifest: String = segments.map(|number| unpack(&files[&format!("{folder}/{number:06}.jsonl.zst")])).collect();
     assert!(!manifest.contains("cookie") && !manifest.contains("hunter2"), "{manifest}");
     let lines: Vec<Value> = manifest.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let [listing, product] = &lines[..] else { panic!("{manifest}") };
+    let [robots, listing, product] = &lines[..] else { panic!("{manifest}") };
+    assert_eq!((&robots["via"], &robots["page"]), (&"robots".into(), &Value::Null));
     assert_eq!((&listing["page"], &listing["parent"]), (&"listing".into(), &Value::Null));
     assert_eq!((&product["format"], &product["page"]), (&1.into(), &"product".into()));
     assert_eq!(product["request"]["url"], site.url("/p/a"));

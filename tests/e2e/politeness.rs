@@ -1,6 +1,6 @@
 //! What a user sees of robots.txt, of a host that is given up, and of a proxy.
 
-use crate::support::{Outcome, Shop, Site};
+use crate::support::{Api, Outcome, Project, Shop, Site};
 
 const PRODUCTS: &[(&str, &str)] = &[("a", "1.00"), ("b", "2.00")];
 
@@ -14,6 +14,18 @@ fn a_disallowed_link_is_skipped_and_robots_txt_is_archived_but_is_no_page() {
     shop.project.creel("raw ls shop", 0).prints("/robots.txt");
     shop.project.creel("reparse shop", 0);
     assert_eq!(shop.prices(), ["a|1.00"]);
+}
+
+#[test]
+fn an_imported_robots_txt_is_no_page_even_where_one_kind_takes_them_all() {
+    let Api { project, site: _site } = Api::new("id = { json = '$.id' }", r#"[{"id": 1}]"#);
+    project.creel("run", 0);
+    project.creel("raw export shop -o out.warc", 0);
+    let copy = Project::with_source(&std::fs::read_to_string(project.path("sources/shop.toml")).unwrap());
+    copy.write("in.warc", std::fs::read(project.path("out.warc")).unwrap());
+    copy.creel("raw import shop in.warc", 0);
+    copy.creel("load shop", 0);
+    assert_eq!(copy.rows("SELECT verdict FROM creel.fetches"), ["ok"]);
 }
 
 #[test]

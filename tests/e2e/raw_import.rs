@@ -139,11 +139,11 @@ fn an_export_imported_elsewhere_gives_the_same_rows_and_history() {
     shop.project.creel("run", 0);
     shop.stock(&[("a", "1.10"), ("b", "2"), ("c", "3")]);
     shop.project.creel("run", 0);
-    shop.project.creel("raw export shop -o out.warc.gz", 0).prints("7 responses of 2 runs to out.warc.gz");
+    shop.project.creel("raw export shop -o out.warc.gz", 0).prints("9 responses of 2 runs to out.warc.gz");
 
     let copy = Project::with_source(&std::fs::read_to_string(shop.project.path("sources/shop.toml")).unwrap());
     copy.write("in.warc.gz", std::fs::read(shop.project.path("out.warc.gz")).unwrap());
-    copy.creel("raw import shop in.warc.gz", 0).prints("7 responses as 2 runs");
+    copy.creel("raw import shop in.warc.gz", 0).prints("9 responses as 2 runs");
     copy.creel("load shop", 0);
     let history = "SELECT sku, name, price, listing, _url, _fetched_at, _valid_from, _valid_to
                    FROM shop.products_history ORDER BY sku, _valid_from";

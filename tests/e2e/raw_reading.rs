@@ -25,7 +25,7 @@ fn stored(project: &Project, key: &str) -> PathBuf {
 #[test]
 fn ls_lists_responses_and_runs() {
     let (Shop { project, site }, runs) = two_runs();
-    assert_eq!(project.creel("raw ls shop", 0).stdout.lines().count(), 6);
+    assert_eq!(project.creel("raw ls shop", 0).stdout.lines().count(), 8, "robots.txt and three pages a run");
     let line = project.creel(&format!("raw ls shop {} --url /p/a", runs[1]), 0).stdout;
     let words: Vec<_> = line.split_whitespace().collect();
     assert!(words[1].parse::<jiff::Timestamp>().is_ok(), "{line}");
@@ -35,7 +35,7 @@ fn ls_lists_responses_and_runs() {
     assert_eq!(project.creel("raw ls shop --url /p/b --json", 0).json()[1]["raw_key"], key_of(&project, "b"));
     let listed = project.creel("raw ls shop --runs --json", 0).json();
     assert_eq!(listed.iter().map(|run| run["id"].as_str().unwrap()).collect::<Vec<_>>(), runs);
-    assert_eq!(listed[0]["responses"], 3);
+    assert_eq!(listed[0]["responses"], 4);
     project.creel("raw ls shop 20000101-000000-01", 2).complains("creel raw ls shop --runs");
 }
 
@@ -62,7 +62,7 @@ fn cat_gives_a_pipe_the_exact_bytes() {
 #[test]
 fn verify_names_each_damaged_or_missing_body_once() {
     let (Shop { project, .. }, _) = two_runs();
-    project.creel("raw verify shop", 0).prints("intact: 2 runs").prints("4 bodies");
+    project.creel("raw verify shop", 0).prints("intact: 2 runs").prints("5 bodies");
     let (a, b) = (key_of(&project, "a"), key_of(&project, "b"));
     std::fs::write(stored(&project, &a), zstd::encode_all(&b"another page"[..], 1).unwrap()).unwrap();
     std::fs::remove_file(stored(&project, &b)).unwrap();

@@ -178,7 +178,7 @@ impl Source {
         if let Some(name) = &fetch.page {
             return self.pages.iter().position(|page| page.answers_to(name));
         }
-        if fetch.is_imported_redirect() || fetch.via == Via::Robots {
+        if fetch.is_imported_redirect() || fetch.is_robots_txt() {
             return None;
         }
         self.pages.iter().position(|page| match &page.url_match {

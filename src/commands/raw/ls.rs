@@ -64,7 +64,10 @@ impl Ls {
                 "url": url,
                 "fetched_at": fetch.fetched_at,
                 "status": response.map(|response| response.status),
-                "reason": if let Outcome::Error(reason) = &fetch.outcome { Some(reason) } else { None },
+                "reason": match &fetch.outcome {
+                    Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => Some(reason),
+                    Outcome::Response(_) => None,
+                },
                 "raw_key": response.map(|response| &response.raw_key),
                 "content_hash": response.map(|response| response.hash),
                 "size": response.map(|response| response.size),

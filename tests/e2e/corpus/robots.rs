@@ -35,7 +35,7 @@ fn the_conformance_cases_pass_but_where_the_rfc_overrules_them() {
 }
 
 #[test]
-fn each_real_file_closes_some_path_that_it_lists_but_for_one_that_is_a_web_page() {
+fn each_real_file_closes_some_path_that_it_lists_unless_it_has_no_rule_for_creel() {
     let (mut files, mut open) = (0, Vec::new());
     for entry in std::fs::read_dir(super::path("robots/real")).unwrap() {
         let path = entry.unwrap().path();
@@ -52,5 +52,7 @@ fn each_real_file_closes_some_path_that_it_lists_but_for_one_that_is_a_web_page(
         files += 1;
     }
     assert_eq!(files, 51);
-    assert_eq!(open, ["www.cnu.edu.cn.txt"]);
+    open.sort();
+    // The first is a web page, and the second restricts only the search engines that it names.
+    assert_eq!(open, ["www.cnu.edu.cn.txt", "www.fbi.gov.txt"]);
 }
