@@ -79,6 +79,7 @@ def nginx(folder: Path) -> Iterator[str]:
     (folder / "nginx.conf").write_text(
         "daemon off; master_process off; pid nginx.pid; events {}\n"
         f"http {{ {temp_paths} access_log off; sendfile on; tcp_nopush on; keepalive_requests 1000000; charset utf-8;\n"
+        "etag off; if_modified_since off;\n"
         "types { text/html html; application/json json; }\n"
         f"server {{ listen 127.0.0.1:{address[1]}; root www; }} }}\n"
     )

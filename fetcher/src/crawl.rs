@@ -3,22 +3,24 @@
 
 use std::sync::Arc;
 
-use creel_shared::archive::Archive;
+use creel_shared::archive::{Archive, Ending};
 use creel_shared::project::Source;
-use creel_shared::reading::{Link, ReadPage, Reader};
-use creel_shared::response::{Request, Via};
+use creel_shared::reading::{ReadPage, Reader, Reading};
 use creel_shared::run_id::RunId;
+use creel_shared::secret::Vault;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
-use url::Url;
 
-use crate::frontier::{Frontier, Queued};
-use crate::host::Hosts;
+use crate::discovery::Discovery;
+use crate::frontier::Queued;
+use crate::hosts::Hosts;
 use crate::manifest::Manifest;
+use crate::reuse::{Earlier, Index};
+use crate::session::Session;
 use crate::visit::{Attempt, Visitor};
-use crate::{FetchError, Progress};
+use crate::{FetchError, Network, Progress, resume};
 
 /// Attempts that may wait for the coordinator. Past that their tasks wait, so a slow loader slows the crawl.
 const WAITING_ATTEMPTS: usize = 32;
@@ -35,47 +37,70 @@ pub struct Crawl {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Crawled {
     pub segments: u32,
-    /// Every request that was found has been tried and sent on.
-    pub finished: bool,
+    pub ending: Ending,
 }
 
 impl Crawl {
     /// Fetches and archives all that the start pages lead to, and sends each page to `pages` in manifest order.
+    /// If the run already has segments it goes on from them, and their pages are not sent.
     ///
     /// A page may be sent before its line is durable. The crawl goes on if the receiver is dropped. After a
     /// stop, the manifest may hold pages that were not sent. The run's end is left for the caller to write.
     pub async fn run(self, pages: mpsc::Sender<ReadPage>) -> Result<Crawled, FetchError> {
-        let Some(bodies) = self.stop.run_until_cancelled(self.archive.body_writer()).await else {
-            return Ok(Crawled { segments: 0, finished: false });
+        self.run_on(Network::default(), pages).await
+    }
+
+    #[doc(hidden)]
+    pub async fn run_on(self, network: Network, pages: mpsc::Sender<ReadPage>) -> Result<Crawled, FetchError> {
+        let session = Session::new(self.source.clone(), Vault::open(&self.source)?);
+        let hosts = Hosts::new(&self.source, session.vault(), network)?;
+        let segments = self.archive.segments(self.run).await?;
+        let (mut discovery, mut index) = (
+            Discovery::new(self.source.clone(), self.progress.clone(), self.archive.writes_behind()),
+            Index::default(),
+        );
+        let prepare = async {
+            let bodies =
+                self.archive.body_writer_noting(|address, fetch| index.note(&self.source, address, fetch)).await?;
+            resume::restore(&self, &hosts, &mut discovery).await.map(|()| bodies)
+        };
+        let Some(bodies) = self.stop.run_until_cancelled(prepare).await else {
+            return Ok(Crawled { segments, ending: Ending::CutShort });
         };
         let (to_coordinator, attempts) = mpsc::channel(WAITING_ATTEMPTS);
         let visitor = Visitor {
             source: self.source.clone(),
-            hosts: Hosts::new(&self.source.fetch)?,
+            hosts,
+            session,
+            archive: self.archive.clone(),
             bodies: bodies?,
+            earlier: Earlier::new(self.archive.clone(), index),
             reader: self.reader.clone(),
             attempts: to_coordinator,
         };
         let mut coordinator = Coordinator {
-            frontier: Frontier::new(&self.source.fetch.hosts, self.source.fetch.concurrency),
-            manifest: Manifest::start(self.archive.manifest_writer(self.run)),
+            discovery,
+            manifest: Manifest::start(self.archive.manifest_writer_after(self.run, segments)),
+            plan: Some(self.source.request_plan()),
             visitor: Arc::new(visitor),
             visits: JoinSet::new(),
             attempts,
             pages,
             crawl: self,
         };
-        let finished = coordinator.crawl().await;
+        let ending = coordinator.crawl().await;
         // What was fetched before an error is still worth keeping.
         let segments = coordinator.close().await;
-        Ok(Crawled { finished: finished?, segments: segments? })
+        Ok(Crawled { ending: ending?, segments: segments? })
     }
 }
 
 struct Coordinator {
     crawl: Crawl,
-    frontier: Frontier,
+    discovery: Discovery,
     manifest: Manifest,
+    /// Until the first line has taken it.
+    plan: Option<String>,
     visitor: Arc<Visitor>,
     visits: JoinSet<Result<(), FetchError>>,
     attempts: mpsc::Receiver<Attempt>,
@@ -83,19 +108,15 @@ struct Coordinator {
 }
 
 impl Coordinator {
-    /// Gives false if it was stopped, or if the manifest's writer failed, which `close` then reports.
-    async fn crawl(&mut self) -> Result<bool, FetchError> {
-        let source = self.crawl.source.clone();
-        for (page, kind) in source.pages.iter().enumerate() {
-            for url in &kind.start {
-                self.enqueue(&Link::new(Request::get(url.clone()), page, Via::Start), None);
-            }
-        }
+    /// It is cut short if it is stopped, or if the manifest's writer fails, which `close` then reports.
+    async fn crawl(&mut self) -> Result<Ending, FetchError> {
         while !self.crawl.stop.is_cancelled() {
-            if self.frontier.is_exhausted() {
-                return Ok(true);
+            while let Some(queued) = self.discovery.take() {
+                self.start_visit(queued);
             }
-            self.start_visits();
+            if let Some(ending) = self.discovery.ending() {
+                return Ok(ending);
+            }
             tokio::select! {
                 biased;
                 () = self.crawl.stop.cancelled() => break,
@@ -104,19 +125,7 @@ impl Coordinator {
                 Some(attempt) = self.attempts.recv() => self.record(attempt).await,
             }
         }
-        Ok(false)
-    }
-
-    fn enqueue(&mut self, link: &Link, parent: Option<&Arc<Url>>) {
-        if self.crawl.source.fetch.allows(&link.request.url) && self.frontier.add(link, parent) {
-            self.crawl.progress.add_found();
-        }
-    }
-
-    fn start_visits(&mut self) {
-        while let Some(queued) = self.frontier.take() {
-            self.start_visit(queued);
-        }
+        Ok(Ending::CutShort)
     }
 
     fn start_visit(&mut self, queued: Queued) {
@@ -126,27 +135,26 @@ impl Coordinator {
         self.visits.spawn(visit.in_current_span());
     }
 
-    async fn record(&mut self, Attempt { fetch, reading }: Attempt) {
-        let Some(reading) = reading else {
-            self.manifest.push(fetch).await;
-            return;
-        };
-        self.manifest.push(fetch.clone()).await;
-        if !reading.links().is_empty() {
-            let parent = Arc::new(fetch.request.url.clone());
-            reading.links().iter().for_each(|link| self.enqueue(link, Some(&parent)));
-        }
-        self.frontier.finish(&fetch.request);
-        self.crawl.progress.add_done();
+    async fn record(&mut self, mut attempt: Attempt) {
+        self.write(&mut attempt).await;
+        let Attempt { fetch, reading: Some(mut reading) } = attempt else { return };
+        self.discovery.add_links(&fetch, &mut reading);
+        self.discovery.finish(&fetch);
         // With no receiver the archive still gets everything, and can be loaded later.
         let _ = self.crawl.stop.run_until_cancelled(self.pages.send(ReadPage { fetch, reading })).await;
+    }
+
+    async fn write(&mut self, Attempt { fetch, reading }: &mut Attempt) {
+        fetch.notes.was_ok = matches!(reading, Some(Reading::Ok(_)));
+        fetch.notes.plan = self.plan.take();
+        self.manifest.push(fetch.clone()).await;
     }
 
     /// Abandons the requests in flight, but keeps the attempts that were already archived.
     async fn close(mut self) -> Result<u32, FetchError> {
         self.visits.shutdown().await;
-        while let Ok(attempt) = self.attempts.try_recv() {
-            self.manifest.push(attempt.fetch).await;
+        while let Ok(mut attempt) = self.attempts.try_recv() {
+            self.write(&mut attempt).await;
         }
         self.manifest.close().await
     }

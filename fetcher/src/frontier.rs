@@ -1,26 +1,79 @@
 //! The requests of a run, and which may start next. Each is taken once, in the order found on its host, and
 //! no host can take so many turns that another has none.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use creel_shared::reading::Link;
-use creel_shared::response::{Request, RequestId};
+use creel_shared::archive::ContentHash;
+use creel_shared::reading::{Carry, Inherited, Link};
+use creel_shared::response::{Request, RequestId, Via};
 use url::Url;
 
 /// Requests under way over all hosts, which keeps sockets within the usual limit of 1,024 open files.
 const MOST_RUNNING: usize = 512;
 
+/// A request whose turn has come.
 #[derive(Debug)]
 pub(crate) struct Queued {
-    pub link: Link,
+    pub request: Request,
+    pub page: usize,
+    pub via: Via,
+    /// From the first page that linked to it.
+    pub inherited: Inherited,
+    pub link_hash: Option<ContentHash>,
+}
+
+/// A request that waits. There may be millions, so what most of them lack costs them only a pointer.
+#[derive(Debug)]
+struct Waiting {
+    url: Box<str>,
     /// Shared by all the links of one page.
-    pub parent: Option<Arc<Url>>,
+    parent: Option<Arc<Url>>,
+    page: u32,
+    via: Via,
+    link_hash: Option<Box<ContentHash>>,
+    payload: Option<Box<Payload>>,
+}
+
+#[derive(Debug)]
+struct Payload {
+    method: Cow<'static, str>,
+    body: Option<String>,
+    carry: Carry,
+}
+
+impl Waiting {
+    fn new(link: &Link, parent: Option<&Arc<Url>>) -> Self {
+        let Link { request: Request { method, url, body }, carry, lastmod, .. } = link;
+        let is_plain = method == "GET" && body.is_none() && carry.is_empty();
+        let hash = || ContentHash::of(serde_json::json!([carry, lastmod]).to_string().as_bytes());
+        Self {
+            url: url.as_str().into(),
+            parent: parent.cloned(),
+            page: link.page as u32,
+            via: link.via,
+            link_hash: (lastmod.is_some() || !carry.is_empty()).then(|| Box::new(hash())),
+            payload: (!is_plain)
+                .then(|| Box::new(Payload { method: method.clone(), body: body.clone(), carry: carry.clone() })),
+        }
+    }
+
+    /// The text came from a `Url`, so it parses.
+    fn unpack(self) -> Option<Queued> {
+        let url = Url::parse(&self.url).ok()?;
+        let (request, carry) = match self.payload.map(|payload| *payload) {
+            Some(Payload { method, body, carry }) => (Request { method, url, body }, carry),
+            None => (Request::get(url), Carry::new()),
+        };
+        let (inherited, link_hash) = (Inherited { parent: self.parent, carry }, self.link_hash.map(|hash| *hash));
+        Some(Queued { request, page: self.page as usize, via: self.via, inherited, link_hash })
+    }
 }
 
 #[derive(Debug, Default)]
 struct Lane {
-    waiting: VecDeque<Queued>,
+    waiting: VecDeque<Waiting>,
     running: usize,
     /// When it last started a request, as a count of all starts.
     last_turn: u64,
@@ -61,7 +114,7 @@ impl Frontier {
         let Some(lane) = self.lane_of(&link.request) else { return false };
         let is_new = self.seen.insert(link.request.id());
         if is_new {
-            self.change(lane, |lane| lane.waiting.push_back(Queued { link: link.clone(), parent: parent.cloned() }));
+            self.change(lane, |lane| lane.waiting.push_back(Waiting::new(link, parent)));
         }
         is_new
     }
@@ -77,9 +130,10 @@ impl Frontier {
         self.turns += 1;
         let turn = self.turns;
         self.change(lane, |lane| {
-            lane.running += 1;
             lane.last_turn = turn;
-            lane.waiting.pop_front()
+            let queued = std::iter::from_fn(|| lane.waiting.pop_front()).find_map(Waiting::unpack)?;
+            lane.running += 1;
+            Some(queued)
         })
     }
 
@@ -89,8 +143,18 @@ impl Frontier {
         }
     }
 
-    pub fn is_exhausted(&self) -> bool {
-        self.running == 0 && self.claims.is_empty()
+    /// Notes a request that an earlier part of the run has made, so that it is not made again.
+    pub fn mark_done(&mut self, request: &Request) {
+        self.seen.insert(request.id());
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.running == 0
+    }
+
+    /// The parent of each waiting request.
+    pub fn waiting(&self) -> impl Iterator<Item = Option<&Url>> {
+        self.lanes.iter().flat_map(|lane| &lane.waiting).map(|waiting| waiting.parent.as_deref())
     }
 
     fn lane_of(&self, request: &Request) -> Option<usize> {
@@ -115,8 +179,6 @@ impl Frontier {
 
 #[cfg(test)]
 mod tests {
-    use creel_shared::response::Via;
-
     use super::*;
 
     fn fill(frontier: &mut Frontier, host: &str, count: usize) {
@@ -127,7 +189,7 @@ mod tests {
     }
 
     fn take_all(frontier: &mut Frontier) -> Vec<Request> {
-        std::iter::from_fn(|| frontier.take()).map(|queued| queued.link.request).collect()
+        std::iter::from_fn(|| frontier.take()).map(|queued| queued.request).collect()
     }
 
     #[test]

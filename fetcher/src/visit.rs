@@ -4,16 +4,22 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use creel_shared::archive::{BodyWriter, Format, on_a_core};
-use creel_shared::project::Source;
-use creel_shared::reading::{Reader, Reading};
-use creel_shared::response::{self, Fetch, Outcome};
+use creel_shared::archive::{Archive, BodyWriter, Format, on_a_core};
+use creel_shared::project::{Page, Source};
+use creel_shared::reading::{Inherited, Reader, Reading};
+use creel_shared::response::{self, Fetch, Notes, Outcome, Redirect, Reuse, Via};
+use creel_shared::secret::shown;
+use jiff::Timestamp;
 use tokio::sync::mpsc;
 
 use crate::exchange::Received;
+use crate::failure::Failure;
 use crate::frontier::Queued;
-use crate::host::Hosts;
-use crate::{FetchError, redirect, retry};
+use crate::hosts::Hosts;
+use crate::outgoing::Trip;
+use crate::reuse::{self, Conditions, Earlier};
+use crate::session::Session;
+use crate::{FetchError, retry};
 
 pub(crate) struct Attempt {
     pub fetch: Fetch,
@@ -25,73 +31,150 @@ pub(crate) struct Attempt {
 pub(crate) struct Visitor {
     pub source: Arc<Source>,
     pub hosts: Hosts,
+    pub session: Session,
+    pub archive: Archive,
     pub bodies: BodyWriter,
+    pub earlier: Earlier,
     pub reader: Arc<dyn Reader>,
     pub attempts: mpsc::Sender<Attempt>,
 }
 
 impl Visitor {
     pub async fn visit(&self, queued: Queued) -> Result<(), FetchError> {
+        let earlier = self.earlier.find(&queued.request).await?;
+        if let Some(earlier) = earlier.as_ref().filter(|earlier| self.may_skip(&queued, earlier)) {
+            let fetch = self.line(&queued, response::now(), 0, earlier.redirects.clone(), earlier.outcome.clone());
+            if self.reuse(&queued, fetch, earlier, reuse::confirmed_at(earlier)).await? {
+                return Ok(());
+            }
+        }
+        let mut conditions = earlier.as_ref().and_then(Conditions::of);
         let mut pauses = retry::pauses(self.source.fetch.retries);
-        let mut number = 1;
+        let mut number = 0;
         loop {
-            let pause = pauses.next();
-            let (fetch, body) = self.attempt(&queued, number, pause.is_some()).await?;
-            let Some(pause) = pause.filter(|_| fetch.retried) else { return self.read(fetch, body).await };
+            number += 1;
+            let mut redirects = Vec::new();
+            let url = shown(&queued.request.url);
+            let trip = Trip {
+                body_is_json: self.source.pages.get(queued.page).is_some_and(Page::body_is_json),
+                parent: queued.inherited.parent.as_deref(),
+                conditions: conditions.as_ref(),
+                ..Trip::new(&queued.request)
+            };
+            let result = self.session.fetch(trip, &mut redirects, &self.hosts).await;
+            let fetched_at = response::now();
+            let robots = self.hosts.robots.archive(&self.bodies).await?;
+            for fetch in robots.into_iter().filter_map(|fetch| self.session.scrubbed(fetch)) {
+                self.report(Attempt { fetch, reading: None }).await;
+            }
+            if let (Ok(Received { status: 304, .. }), Some(earlier), Some(_)) = (&result, &earlier, &conditions) {
+                let fetch = self.line(&queued, fetched_at, number, redirects, earlier.outcome.clone());
+                if self.reuse(&queued, fetch, earlier, fetched_at).await? {
+                    return Ok(());
+                }
+                conditions = None;
+                continue;
+            }
+            let pause = if retry::may_pass(&result) { pauses.next() } else { None };
+            let (outcome, body) = self.store(fetched_at, result).await?;
+            let fetch =
+                Fetch { retried: pause.is_some(), ..self.line(&queued, fetched_at, number, redirects, outcome) };
+            let Some(pause) = pause else { return self.read(fetch, body, queued.inherited).await };
             drop(body);
-            let url = &fetch.request.url;
             match &fetch.outcome {
                 Outcome::Response(response) => tracing::debug!(%url, ?pause, "retrying: status {}", response.status),
                 Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
-                    tracing::debug!(%url, ?pause, "retrying: {reason}")
+                    tracing::debug!(%url, ?pause, "retrying: {reason}");
                 }
             }
+            let host = self.hosts.any(fetch.final_url());
             self.report(Attempt { fetch, reading: None }).await;
-            tokio::time::sleep(pause).await;
-            number += 1;
+            host.rest(pause).await;
         }
     }
 
-    async fn attempt(&self, queued: &Queued, attempt: u32, may_retry: bool) -> Result<(Fetch, Bytes), FetchError> {
-        let Queued { link, parent } = queued;
-        let mut redirects = Vec::new();
-        let result = redirect::follow(&link.request.url, &mut redirects, &self.hosts, &self.source.fetch).await;
-        let fetched_at = response::now();
-        let retried = may_retry && retry::may_pass(&result);
-        let (outcome, body) = match result {
+    async fn store(
+        &self,
+        fetched_at: Timestamp,
+        result: Result<Received, Failure>,
+    ) -> Result<(Outcome, Bytes), FetchError> {
+        Ok(match result {
             Ok(Received { status, headers, body }) => {
                 (Outcome::Response(self.bodies.store(fetched_at, status, headers, body.clone()).await?), body)
             }
-            Err(failure) => (Outcome::Error(failure.reason), Bytes::new()),
-        };
-        let fetch = Fetch {
+            Err(failure) => (failure.into_outcome(), Bytes::new()),
+        })
+    }
+
+    fn line(
+        &self,
+        queued: &Queued,
+        fetched_at: Timestamp,
+        attempt: u32,
+        redirects: Vec<Redirect>,
+        outcome: Outcome,
+    ) -> Fetch {
+        Fetch {
             format: Format::CURRENT,
-            request: link.request.clone(),
-            page: self.source.pages.get(link.page).map(|page| page.name.clone()),
-            via: link.via,
-            parent: parent.as_deref().cloned(),
+            request: queued.request.clone(),
+            page: self.source.pages.get(queued.page).map(|page| page.name.clone()),
+            via: queued.via,
+            parent: queued.inherited.parent.as_deref().cloned(),
             fetched_at,
             attempt,
-            retried,
+            retried: false,
             redirects,
             outcome,
-            notes: Default::default(),
-        };
-        Ok((fetch, body))
+            notes: Notes { link_hash: queued.link_hash, ..Notes::default() },
+        }
+    }
+
+    fn may_skip(&self, queued: &Queued, earlier: &Fetch) -> bool {
+        let revisit = self.source.pages.get(queued.page).and_then(|page| page.revisit);
+        queued.via == Via::Follow
+            && queued.link_hash == earlier.notes.link_hash
+            && revisit.is_some_and(|revisit| reuse::is_within(earlier, revisit, response::now()))
+    }
+
+    /// Reports `fetch` as a new reading of an earlier body. Gives false, so that the page is fetched whole,
+    /// if the archive has lost that body or today's parser does not find it `ok`.
+    async fn reuse(
+        &self,
+        queued: &Queued,
+        mut fetch: Fetch,
+        earlier: &Fetch,
+        confirmed_at: Timestamp,
+    ) -> Result<bool, FetchError> {
+        let reuse = Some(Reuse { received_at: earlier.received_at(), confirmed_at });
+        fetch.notes = Notes { reuse, link_hash: queued.link_hash, ..earlier.notes.clone() };
+        match self.archive.read_page(&self.reader, &fetch, queued.inherited.clone()).await {
+            Ok(reading @ Reading::Ok(_)) => self.report(Attempt { fetch, reading: Some(reading) }).await,
+            Err(error) if !error.is_loss() => return Err(error.into()),
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     /// The reader gets the very line that a replay will give it, raw key included, so it comes after the store.
-    async fn read(&self, fetch: Fetch, body: Bytes) -> Result<(), FetchError> {
-        let reader = self.reader.clone();
-        let (reading, fetch) = on_a_core(move || (reader.read(&fetch, &body, &Default::default()), fetch)).await?;
+    async fn read(&self, mut fetch: Fetch, body: Bytes, inherited: Inherited) -> Result<(), FetchError> {
+        let (reader, vault) = (self.reader.clone(), self.session.vault());
+        let read = move || {
+            fetch.notes.echoes = vault.scrubber().echoes(&body);
+            (reader.read(&fetch, &body, &inherited), fetch)
+        };
+        let (reading, fetch) = on_a_core(read).await?;
         if let Reading::NotOk { verdict, reason } = &reading {
-            tracing::debug!(url = %fetch.request.url, "{verdict}: {reason}");
+            tracing::debug!(url = %shown(&fetch.request.url), "{verdict}: {reason}");
         }
         self.report(Attempt { fetch, reading: Some(reading) }).await;
         Ok(())
     }
 
     async fn report(&self, attempt: Attempt) {
+        if let Some(reading) = &attempt.reading {
+            self.hosts.note_origin(&attempt.fetch);
+            self.hosts.note_reading(&attempt.fetch, reading);
+        }
         // The coordinator is gone only when the crawl is over, and then this task is being ended too.
         let _ = self.attempts.send(attempt).await;
     }

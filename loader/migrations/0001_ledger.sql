@@ -11,6 +11,7 @@ CREATE TABLE creel.runs (
     pages_blocked  bigint NOT NULL,
     pages_failed   bigint NOT NULL,
     pages_gone     bigint NOT NULL,
+    pages_disallowed bigint NOT NULL,
     rows_read      bigint NOT NULL,
     rows_inserted  bigint NOT NULL,
     rows_updated   bigint NOT NULL,

@@ -109,6 +109,12 @@ impl Field for String {
     }
 }
 
+impl Field for bool {
+    fn write(&self, out: &mut PgArgumentBuffer) -> Result<()> {
+        put(out, &[u8::from(*self)])
+    }
+}
+
 impl Field for i32 {
     fn write(&self, out: &mut PgArgumentBuffer) -> Result<()> {
         put(out, &self.to_be_bytes())
@@ -150,7 +156,7 @@ impl Field for Value {
             Self::Text(text) => text.write(out),
             Self::Integer(number) => number.write(out),
             Self::Decimal(number) => Encode::<Postgres>::encode_by_ref(number, out).map(drop).map_err(unencodable),
-            Self::Boolean(truth) => put(out, &[u8::from(*truth)]),
+            Self::Boolean(truth) => truth.write(out),
             Self::Date(date) => ((date.duration_since(POSTGRES_EPOCH).as_hours() / 24) as i32).write(out),
             Self::Timestamp(time) => time.write(out),
             Self::Json(json) => json.write(out),

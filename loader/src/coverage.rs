@@ -1,29 +1,41 @@
 //! Which pages a run read, which it did not, and so what it can be trusted to have seen absent.
 //!
-//! The result depends only on the set of pages, never on the order in which they arrive.
+//! The result depends only on the set of pages, never on the order in which they arrive. Links are known
+//! here by their hashes alone; staging keeps their text, since there may be millions.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 
-use creel_shared::archive::{Ending, RunEnd};
-use creel_shared::project::Source;
+use creel_shared::archive::Ending;
+use creel_shared::project::{End, Source};
 use creel_shared::reading::{Link, ReadPage, Reading, Verdict};
-use creel_shared::response::{Request, RequestId, Via};
+use creel_shared::response::{Outcome, Request, RequestId, Via};
+use creel_shared::secret::shown;
 
 use crate::report::{MissedPage, PageCounts};
 
-const EXAMPLES: usize = 5;
+pub(crate) const EXAMPLES: usize = 5;
+pub(crate) const NOT_FETCHED: &str = "not fetched";
 
 #[derive(Default)]
 pub(crate) struct Coverage {
+    /// Those that the run was allowed.
+    hosts: BTreeSet<String>,
     ok: u64,
-    fetched: HashSet<RequestId>,
-    /// Links whose page has not arrived.
-    waiting: HashMap<RequestId, Link>,
+    requests: HashMap<RequestId, State>,
     /// Each page's `next` link.
     next: HashMap<RequestId, RequestId>,
     /// The kind and URL of each page that a `next` link names.
     next_targets: HashMap<RequestId, (usize, String)>,
+    /// The kind and URL of each page whose records an earlier one had.
+    repeats: Vec<(usize, String)>,
     not_ok: Vec<NotOk>,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Fetched,
+    Linked { kind: u32, via: Via, is_inside: bool },
 }
 
 struct NotOk {
@@ -31,6 +43,8 @@ struct NotOk {
     kind: usize,
     via: Via,
     verdict: Verdict,
+    /// The site itself says that the page is not there, or not to be had.
+    is_deliberate: bool,
     reason: String,
 }
 
@@ -38,70 +52,103 @@ pub(crate) struct Covered {
     pub counts: PageCounts,
     pub missed: Vec<MissedPage>,
     pub links_outside: u64,
-    /// The requests whose rows must stay, because the run could not see them.
+    /// Whether any link's page is not in the run.
+    pub has_loose_links: bool,
+    /// The fetched requests whose rows must stay, because the run could not see them.
     pub unread: Vec<String>,
     kinds_unread: BTreeSet<usize>,
-    ending: Ending,
+    lacks_a_sitemap: bool,
+    /// Something that could have led to any page was not read.
+    is_blind: bool,
 }
 
 impl Coverage {
-    pub fn add(&mut self, kind: usize, ReadPage { fetch, reading, .. }: &ReadPage) {
+    pub fn new(hosts: BTreeSet<String>) -> Self {
+        Self { hosts, ..Self::default() }
+    }
+
+    /// Gives the page's links that were not known, each with whether the run was allowed its host.
+    pub fn add<'a>(&mut self, kind: usize, ReadPage { fetch, reading }: &'a ReadPage) -> Vec<(&'a Link, bool)> {
         let id = fetch.request.id();
-        self.fetched.insert(id);
-        self.waiting.remove(&id);
+        self.requests.insert(id, State::Fetched);
         match reading {
-            Reading::Ok(_) => self.ok += 1,
-            Reading::NotOk { verdict, reason } => {
+            Reading::Ok(content) => {
+                self.ok += 1;
+                self.repeats.extend(content.is_repeat.then(|| (kind, shown(&fetch.request.url).into_owned())));
+            }
+            &Reading::NotOk { verdict, ref reason } => {
+                let is_deliberate = verdict == Verdict::Gone
+                    || matches!(fetch.outcome, Outcome::Disallowed { is_unreachable: false, .. });
                 let (request, reason) = (fetch.request.clone(), reason.clone());
-                self.not_ok.push(NotOk { request, kind, via: fetch.via, verdict: *verdict, reason });
+                self.not_ok.push(NotOk { request, kind, via: fetch.via, verdict, is_deliberate, reason });
             }
         }
+        let mut new_links = Vec::new();
         // Another tool chose what an imported run fetched, so its links promise nothing.
         for link in reading.links().iter().filter(|_| fetch.via != Via::Import) {
             let target = link.request.id();
             if link.via == Via::Next {
                 self.next.insert(id, target);
-                self.next_targets.insert(target, (link.page, link.request.url.to_string()));
+                self.next_targets.insert(target, (link.page, shown(&link.request.url).into_owned()));
             }
-            if !self.fetched.contains(&target) {
-                self.waiting.entry(target).or_insert_with(|| link.clone());
+            if let Entry::Vacant(entry) = self.requests.entry(target) {
+                let is_inside = link.request.url.host_str().is_some_and(|host| self.hosts.contains(host));
+                entry.insert(State::Linked { kind: link.page as u32, via: link.via, is_inside });
+                new_links.push((link, is_inside));
             }
         }
+        new_links
     }
 
-    pub fn finish(self, end: &RunEnd) -> Covered {
+    pub fn finish(self, source: &Source, ending: Ending) -> Covered {
+        let starts_left = if let Ending::MaxPages { starts_left } = ending { starts_left } else { 0 };
         let mut covered = Covered {
-            counts: PageCounts { ok: self.ok, ..PageCounts::default() },
+            counts: PageCounts { ok: self.ok, failed: starts_left, ..PageCounts::default() },
             missed: Vec::new(),
             links_outside: 0,
+            has_loose_links: false,
             unread: Vec::new(),
             kinds_unread: BTreeSet::new(),
-            ending: end.ending,
+            lacks_a_sitemap: false,
+            is_blind: starts_left > 0 || matches!(ending, Ending::CutShort | Ending::Imported { .. }),
         };
-        let is_next = |id: &RequestId| self.next_targets.contains_key(id);
-        for page in &self.not_ok {
-            if page.verdict == Verdict::Gone && page.via != Via::Start && !is_next(&page.request.id()) {
-                covered.counts.gone += 1;
-            } else {
-                covered.unread.push(page.request.key().into_owned());
-                covered.miss(page.kind, page.request.url.as_str(), page.verdict.into(), &page.reason);
+        self.not_ok.iter().for_each(|page| self.judge_page(source, page, &mut covered));
+        for (id, &state) in &self.requests {
+            let State::Linked { kind, via, is_inside } = state else { continue };
+            covered.has_loose_links = true;
+            covered.lacks_a_sitemap |= via == Via::Sitemap;
+            match (is_inside, self.next_targets.get(id)) {
+                (true, _) => covered.count_failure(kind as usize),
+                (false, Some((kind, url))) => covered.miss(*kind, url, NOT_FETCHED, "it is outside `hosts`"),
+                (false, None) => covered.links_outside += 1,
             }
         }
-        for (id, Link { request, page, .. }) in &self.waiting {
-            covered.unread.push(request.key().into_owned());
-            let is_inside = request.url.host_str().is_some_and(|host| end.hosts.contains(host));
-            match (is_inside, is_next(id)) {
-                (true, _) => covered.miss(*page, request.url.as_str(), "not fetched", "the run did not request it"),
-                (false, true) => covered.miss(*page, request.url.as_str(), "not fetched", "it is outside `hosts`"),
-                (false, false) => covered.links_outside += 1,
-            }
+        // A cursor that comes back ends its pages. Records that come back under a new one mean that it was ignored.
+        let loops = self.loops().into_iter().filter(|(kind, _)| !source.pages[*kind].ends_by_repeating());
+        let repeats = self.repeats.iter().filter(|(kind, _)| source.pages[*kind].end != Some(End::Repeat));
+        for (kind, url) in loops.chain(repeats) {
+            let reason = r#"the pages go round; if that is how the site ends them, set end = "repeat""#;
+            covered.miss(*kind, url, "repeated", reason);
         }
-        for (kind, url) in self.loops() {
-            covered.miss(*kind, url, "repeated", "`next` leads back to it, so the last page may not have been reached");
-        }
-        covered.missed.sort();
-        covered.missed.truncate(EXAMPLES);
         covered
+    }
+
+    fn judge_page(&self, source: &Source, page: &NotOk, covered: &mut Covered) {
+        let is_next = self.next_targets.contains_key(&page.request.id());
+        let is_optional = matches!(page.via, Via::Follow | Via::Import) && !is_next;
+        let is_the_end = is_next && page.via != Via::Start && source.pages[page.kind].end == Some(End::Gone);
+        if page.verdict == Verdict::Gone && (is_optional || is_the_end) {
+            covered.counts.gone += 1;
+            return;
+        }
+        covered.unread.push(page.request.key().into_owned());
+        covered.lacks_a_sitemap |= page.via == Via::Sitemap;
+        if page.is_deliberate && is_optional {
+            covered.counts.disallowed += 1;
+            covered.kinds_unread.insert(page.kind);
+        } else {
+            covered.miss(page.kind, &shown(&page.request.url), page.verdict.into(), &page.reason);
+        }
     }
 
     /// For each ring of `next` links, its page with the least URL.
@@ -125,6 +172,11 @@ impl Coverage {
 }
 
 impl Covered {
+    fn count_failure(&mut self, kind: usize) {
+        self.counts.failed += 1;
+        self.kinds_unread.insert(kind);
+    }
+
     fn miss(&mut self, kind: usize, url: &str, verdict: &'static str, reason: &str) {
         let is_blocked = verdict == <&str>::from(Verdict::Blocked);
         *(if is_blocked { &mut self.counts.blocked } else { &mut self.counts.failed }) += 1;
@@ -134,6 +186,7 @@ impl Covered {
 
     /// Whether every page that leads to pages of this kind was read.
     pub fn is_complete_for(&self, source: &Source, kind: usize) -> bool {
-        self.ending.is_finished() && !self.kinds_unread.iter().any(|&unread| source.leads_to(unread, kind))
+        let lacks_a_lead = self.kinds_unread.iter().any(|&unread| source.leads_to(unread, kind));
+        !(self.is_blind || lacks_a_lead || (self.lacks_a_sitemap && source.sitemap_leads_to(kind)))
     }
 }

@@ -37,7 +37,7 @@ pub(crate) const PUBLISHED: &str = "status IN ('succeeded', 'partial')";
 
 /// Every column of `creel.runs` but its key.
 const RUN_COLUMNS: &str = "command status window_start window_end started_at finished_at pages_ok pages_blocked \
-    pages_failed pages_gone rows_read rows_inserted rows_updated rows_unchanged rows_duplicate rows_filtered \
+    pages_failed pages_gone pages_disallowed rows_read rows_inserted rows_updated rows_unchanged rows_duplicate rows_filtered \
     rows_rejected rows_deleted error parser_version judged_with tables";
 
 /// The ledger's tables, live or in a draft.
@@ -91,6 +91,7 @@ impl RunRow {
             .with("pages_blocked", pages.blocked)
             .with("pages_failed", pages.failed)
             .with("pages_gone", pages.gone)
+            .with("pages_disallowed", pages.disallowed)
             .with("rows_read", rows.read)
             .with("rows_inserted", rows.inserted)
             .with("rows_updated", rows.updated)
@@ -173,7 +174,8 @@ impl Ledger {
         const COLUMNS: &str = "url, fetched_at, status, verdict, reason, raw_key, content_hash, page, attempts";
         let (source, run, fetches) = (literal(source), literal(run), self.fetches);
         let of_run = format!("source = {source} AND run_id = {run}");
-        let staged = format!("SELECT {COLUMNS} FROM {PAGES}");
+        // A reused body keeps its own status in lineage. Here it has the 304 that came, or none.
+        let staged = format!("SELECT {} FROM {PAGES}", COLUMNS.replace("status", "wire_status"));
         let recorded = format!("SELECT {COLUMNS} FROM creel.fetches WHERE {of_run}");
         if !db.exists(&recorded).await?
             || db
@@ -182,7 +184,7 @@ impl Ledger {
         {
             db.run(format!(
                 "DELETE FROM {fetches} WHERE {of_run};
-                 INSERT INTO {fetches} (source, run_id, {COLUMNS}) SELECT {source}, {run}, {COLUMNS} FROM {PAGES}"
+                 INSERT INTO {fetches} (source, run_id, {COLUMNS}) SELECT {source}, {run}, * FROM ({staged}) p"
             ))
             .await?;
         }

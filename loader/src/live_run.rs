@@ -1,19 +1,22 @@
 //! A run that is being fetched now: its entry in the ledger, and its rows staged as they arrive.
 
 use std::collections::BTreeSet;
+use std::pin::pin;
 
 use creel_shared::archive::{Command, Ending, Format, RunEnd};
 use creel_shared::project::Source;
 use creel_shared::reading::ReadPage;
 use creel_shared::response::now;
 use creel_shared::run_id::RunId;
+use futures::TryStreamExt;
 use jiff::Timestamp;
 use tokio::sync::mpsc;
 
 use crate::db::Result;
 use crate::ledger::{self, Ledger, RunRow, Status, Step};
-use crate::loader::Loader;
+use crate::loader::{Context, Loader};
 use crate::publish::{Closed, Target};
+use crate::replay::read::{Losses, stage_run};
 use crate::report::RunReport;
 use crate::schema;
 use crate::sql::literal;
@@ -24,6 +27,8 @@ pub struct OpenRun {
     pub id: RunId,
     /// No run sorts after it, so its rows can go straight on top of the tables.
     pub is_newest: bool,
+    /// Part of it is in the archive already.
+    pub is_resumed: bool,
     pub(crate) command: Command,
     pub(crate) started_at: Timestamp,
 }
@@ -54,13 +59,37 @@ impl Loader {
         Ok(self.context.archive.runs().await?.into_iter().chain(entries.iter().map(|entry| entry.id)).collect())
     }
 
+    /// Claims the latest run for [`Loader::begin_run`] to go on with, if it was left open within
+    /// `resume_within` and would make the same requests today. A load then leaves it alone.
+    pub async fn claim_open_run(&mut self) -> Result<()> {
+        let Context { source, archive, resumed, .. } = &mut self.context;
+        let Some(run) = archive.runs().await?.pop() else { return Ok(()) };
+        let is_recent = now().duration_since(run.start()).unsigned_abs() < source.fetch.resume_within;
+        if !is_recent || archive.end(run).await?.is_some() {
+            return Ok(());
+        }
+        let (mut lines, mut plan) = (pin!(archive.manifest(run)), None);
+        loop {
+            match lines.try_next().await {
+                Ok(Some(fetch)) => plan = plan.or(fetch.notes.plan),
+                Ok(None) => break,
+                Err(error) if error.is_loss() => return Ok(()),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        *resumed = (plan == Some(source.request_plan())).then_some(run);
+        Ok(())
+    }
+
     pub async fn begin_run(&mut self, command: Command) -> Result<OpenRun> {
         self.mark_abandoned_runs().await?;
-        let (taken, started_at) = (self.run_ids().await?, now());
-        let id = RunId::free_at(started_at, |id| taken.contains(&id));
+        let (taken, resumed) = (self.run_ids().await?, self.context.resumed.take());
+        let started_at = resumed.map_or_else(now, RunId::start);
+        let id = resumed.unwrap_or_else(|| RunId::free_at(started_at, |id| taken.contains(&id)));
         let row = RunRow::new(&self.context.source.name, id, command, started_at, Status::Running);
         Ledger::LIVE.write_run(&mut self.db, row).await?;
-        Ok(OpenRun { id, is_newest: taken.last().is_none_or(|last| *last < id), command, started_at })
+        let is_newest = resumed.is_some() || taken.last().is_none_or(|last| *last < id);
+        Ok(OpenRun { id, is_newest, is_resumed: resumed.is_some(), command, started_at })
     }
 
     /// This loader holds the lock, so a run that still says `running` has lost its process.
@@ -76,10 +105,19 @@ impl Loader {
     /// Stages pages until their sender is dropped.
     pub async fn stage(&mut self, run: &OpenRun, mut pages: mpsc::Receiver<ReadPage>) -> Result<StagedRun> {
         let Self { db, context, .. } = self;
-        let mut stage = Stage::new(db, &context.source, run.id).await?;
+        let mut stage = Stage::new(db, &context.source, run.id, &context.source.fetch.hosts).await?;
         while let Some(page) = pages.recv().await {
             stage.push(db, &context.decisions, &page).await?;
         }
+        Ok(StagedRun(stage))
+    }
+
+    /// Stages a run again, from the archive: where its pages did not all come by, or came before the parents
+    /// that they inherit from were known.
+    pub async fn restage(&mut self, run: &OpenRun, end: &mut RunEnd) -> Result<StagedRun> {
+        let mut losses = Losses::default();
+        let stage = stage_run(&mut self.db, &self.context, run.id, end, &mut losses).await?;
+        losses.messages().iter().for_each(|loss| tracing::error!("{loss}"));
         Ok(StagedRun(stage))
     }
 
@@ -116,7 +154,7 @@ impl Loader {
         let closed = Closed::new(&mut self.db, stage, end).await?;
         let pages = closed.report(Status::Fetched).pages;
         let took = end.finished_at.duration_since(end.started_at).unsigned_abs();
-        let step = Step::done("fetch", pages.ok + pages.gone + pages.unread(), pages.ok, took);
+        let step = Step::done("fetch", pages.all(), pages.ok, took);
         Ledger::LIVE.write_step(&mut self.db, &self.context.source.name, Some(closed.stage.run), step).await?;
         Ok(closed)
     }

@@ -30,6 +30,8 @@ pub(crate) struct Context {
     pub reader: Arc<dyn Reader>,
     pub decisions: Decisions,
     pub pages_replayed: Arc<AtomicU64>,
+    /// The open run that is about to be taken up, which no replay may close.
+    pub resumed: Option<RunId>,
 }
 
 impl Context {
@@ -55,7 +57,11 @@ impl Loader {
         let Warehouse { mut db, url } = warehouse;
         stage::create_tables(&mut db, &source).await?;
         let decisions = Decisions::read(&archive).await?;
-        Ok(Self { db, context: Context { source, archive, reader, decisions, pages_replayed: Arc::default() }, url })
+        Ok(Self {
+            db,
+            context: Context { source, archive, reader, decisions, pages_replayed: Arc::default(), resumed: None },
+            url,
+        })
     }
 
     /// Counts the pages that are read from the archive, for a progress display.

@@ -60,8 +60,7 @@ pub(crate) struct Closed<'a> {
 
 impl<'a> Closed<'a> {
     pub async fn new(db: &mut Db, mut stage: Stage, end: &'a RunEnd) -> Result<Self> {
-        let covered = std::mem::take(&mut stage.coverage).finish(end);
-        stage.finish(db, &covered.unread).await?;
+        let covered = stage.finish(db, end.ending).await?;
         Ok(Self { stage, end, covered })
     }
 
@@ -73,6 +72,7 @@ impl<'a> Closed<'a> {
             pages: self.covered.counts,
             missed: self.covered.missed.clone(),
             cut_short: self.end.ending == Ending::CutShort,
+            reached_max_pages: matches!(self.end.ending, Ending::MaxPages { .. }),
             links_outside: self.covered.links_outside,
             ignored: self.stage.ignored,
             tables: Vec::new(),

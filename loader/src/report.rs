@@ -19,6 +19,7 @@ pub struct RunReport {
     pub missed: Vec<MissedPage>,
     /// The run was stopped before it had tried every request.
     pub cut_short: bool,
+    pub reached_max_pages: bool,
     /// Links that lead outside `hosts`.
     pub links_outside: u64,
     /// Archived responses of no page kind that the source has today.
@@ -33,7 +34,7 @@ impl RunReport {
     /// Whether the run is partial by more than `max_failed_pages` allows.
     pub fn lacks_too_much(&self, allowed: Share) -> bool {
         let unread = self.pages.unread();
-        self.cut_short || allowed.is_exceeded_by(unread, unread + self.pages.ok + self.pages.gone)
+        self.cut_short || allowed.is_exceeded_by(unread, self.pages.all())
     }
 
     /// Why the status is not a success, in one line.
@@ -47,6 +48,9 @@ impl RunReport {
             }
             Status::Failed => Some(format!("no page was read{}", example.replacen(", such as", ";", 1))),
             Status::Partial | Status::Interrupted if self.cut_short => Some("the run was cut short".to_owned()),
+            Status::Partial if self.reached_max_pages => {
+                Some(format!("`max_pages` was reached, with {} not read", counted(self.pages.unread(), "page")))
+            }
             Status::Partial => Some(format!("{} not read{example}", counted(self.pages.unread(), "page"))),
             _ => None,
         }
@@ -63,11 +67,17 @@ pub struct PageCounts {
     pub blocked: u64,
     /// Failed, unexpected, never fetched, or gone where the site itself said that there was a page.
     pub failed: u64,
-    /// Gone, behind a `follow` link.
+    /// Gone, behind a `follow` link or as the declared end of its pages.
     pub gone: u64,
+    /// Forbidden by robots.txt, behind a `follow` link.
+    pub disallowed: u64,
 }
 
 impl PageCounts {
+    pub fn all(&self) -> u64 {
+        self.ok + self.gone + self.disallowed + self.unread()
+    }
+
     pub fn unread(&self) -> u64 {
         self.blocked + self.failed
     }

@@ -2,27 +2,30 @@
 //!
 //! Nothing here touches a table that anyone else can see, and no transaction stays open.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use creel_shared::archive::Ending;
 use creel_shared::project::{Load, Source, Table};
 use creel_shared::reading::{ReadPage, Reading, Reason, Record, Reject, Row};
 use creel_shared::response::Fetch;
 use creel_shared::run_id::RunId;
+use creel_shared::secret::shown;
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
-use crate::copy::CopyBuffer;
-use crate::coverage::Coverage;
+use crate::copy::{CopyBuffer, Field};
+use crate::coverage::{Coverage, Covered, EXAMPLES, NOT_FETCHED};
 use crate::db::{Db, Result};
 use crate::decisions::Decisions;
 use crate::layout::Layout;
 use crate::rejects::identity;
-use crate::report::{Fill, RejectGroup};
+use crate::report::{Fill, MissedPage, RejectGroup};
 
 pub(crate) const PAGES: &str = "pg_temp.creel_pages";
 pub(crate) const REJECTED: &str = "pg_temp.creel_rejected";
+const LINKS: &str = "pg_temp.creel_links";
 /// Requests whose rows must not be removed: from one table, or from all where `table_place` is NULL.
 pub(crate) const SHELTERED: &str = "pg_temp.creel_sheltered";
 
@@ -30,7 +33,9 @@ pub(crate) const SHELTERED: &str = "pg_temp.creel_sheltered";
 pub(crate) async fn create_tables(db: &mut Db, source: &Source) -> Result<()> {
     let mut sql = format!(
         "CREATE TEMP TABLE {PAGES} (line integer, request text, request_id bigint, url text, fetched_at timestamptz,
-             status integer, verdict text, reason text, raw_key text, content_hash text, page text, attempts integer);
+             status integer, verdict text, reason text, raw_key text, content_hash text, page text, attempts integer,
+             wire_status integer);
+         CREATE TEMP TABLE {LINKS} (request text, is_inside boolean);
          CREATE TEMP TABLE {REJECTED} (line integer, position bigint, id text, row_id bigint, table_name text,
              column_name text, reason text, raw_value text, detail text, record jsonb);
          CREATE TEMP TABLE {SHELTERED} (table_place integer, request text);"
@@ -61,6 +66,7 @@ pub(crate) struct Stage {
     began: Instant,
     lines: i32,
     pages: CopyBuffer,
+    links: CopyBuffer,
     rejected: CopyBuffer,
     sheltered: CopyBuffer,
 }
@@ -90,10 +96,14 @@ struct Origin<'a> {
 }
 
 impl Stage {
-    pub async fn new(db: &mut Db, source: &Arc<Source>, run: RunId) -> Result<Self> {
+    pub async fn new(db: &mut Db, source: &Arc<Source>, run: RunId, hosts: &BTreeSet<String>) -> Result<Self> {
         let layouts = Layout::all(source);
         let tables = layouts.iter().flat_map(|layout| [layout.staged(), layout.refused(), layout.changes()]);
-        db.run(format!("TRUNCATE {PAGES}, {REJECTED}, {SHELTERED}, {}", tables.collect::<Vec<_>>().join(", "))).await?;
+        db.run(format!(
+            "TRUNCATE {PAGES}, {LINKS}, {REJECTED}, {SHELTERED}, {}",
+            tables.collect::<Vec<_>>().join(", ")
+        ))
+        .await?;
         let tally = |layout: &Layout| Tally {
             read: 0,
             good: 0,
@@ -106,7 +116,7 @@ impl Stage {
         };
         Ok(Self {
             run,
-            coverage: Coverage::default(),
+            coverage: Coverage::new(hosts.clone()),
             tallies: layouts.iter().map(tally).collect(),
             last_fetched_at: run.start(),
             ignored: 0,
@@ -115,6 +125,7 @@ impl Stage {
             began: Instant::now(),
             lines: 0,
             pages: CopyBuffer::new(PAGES),
+            links: CopyBuffer::new(LINKS),
             rejected: CopyBuffer::new(REJECTED),
             sheltered: CopyBuffer::new(SHELTERED),
         })
@@ -126,23 +137,32 @@ impl Stage {
             self.ignored += 1;
             return Ok(());
         };
-        self.coverage.add(kind, page);
+        for (link, is_inside) in self.coverage.add(kind, page) {
+            self.links.push(db, &[&&*link.request.key(), &is_inside], &[]).await?;
+        }
         self.last_fetched_at = self.last_fetched_at.max(fetch.fetched_at);
         self.lines += 1;
         let (line, request, response) = (self.lines, &*fetch.request.key(), fetch.response());
-        let fields: [&(dyn crate::copy::Field + Sync); _] = [
+        let status = response.map(|response| i32::from(response.status));
+        let (wire_status, reuse) = match fetch.notes.reuse {
+            None => (status, None),
+            Some(_) if fetch.was_skipped() => (None, Some("not requested again, by `revisit`")),
+            Some(_) => (Some(304), Some("not modified")),
+        };
+        let fields: [&(dyn Field + Sync); _] = [
             &line,
             &request,
             &identity::of_request(request),
-            &fetch.request.url.as_str(),
+            &&*shown(&fetch.request.url),
             &fetch.fetched_at,
-            &response.map(|response| i32::from(response.status)),
+            &status,
             &reading.verdict_name(),
-            &reading.reason(),
+            &reading.reason().or(reuse),
             &response.map(|response| response.raw_key.to_string()),
             &response.map(|response| response.hash.to_string()),
             &source.pages[kind].name,
             &fetch.attempt.cast_signed(),
+            &wire_status,
         ];
         self.pages.push(db, &fields, &[]).await?;
 
@@ -183,7 +203,7 @@ impl Stage {
         let (fault, column) = (&reject.fault, &table.columns[reject.fault.column].name);
         let texts = reject.found.iter().map(|text| text.as_ref().map(|text| text.replace('\0', "")));
         let record = serde_json::Value::from_iter(table.columns.iter().map(|column| &*column.name).zip(texts));
-        let fields: [&(dyn crate::copy::Field + Sync); _] = [
+        let fields: [&(dyn Field + Sync); _] = [
             &at.line,
             &at.position,
             &id,
@@ -205,7 +225,7 @@ impl Stage {
         if is_exempted {
             tally.exempted += 1;
         } else {
-            tally.count_reject(column, reject, at.fetch.request.url.as_str());
+            tally.count_reject(column, reject, &shown(&at.fetch.request.url));
         }
         // Whoever exempts a reject that has no key says that it is no row, so it stands for none.
         let can_remove = !matches!(table.load, Load::Upsert | Load::Append);
@@ -225,22 +245,43 @@ impl Stage {
         tally.refused.push(db, &[&request, &mask], &reject.row.cells).await
     }
 
-    /// Sends what is left, with the requests that the run did not read.
-    pub async fn finish(&mut self, db: &mut Db, unread: &[String]) -> Result<()> {
-        for request in unread {
+    /// Sends what is left, and gives what the run covered.
+    pub async fn finish(&mut self, db: &mut Db, ending: Ending) -> Result<Covered> {
+        let mut covered = std::mem::take(&mut self.coverage).finish(&self.source, ending);
+        for request in &covered.unread {
             self.sheltered.push(db, &[&None::<i32>, request], &[]).await?;
         }
-        for buffer in [&mut self.pages, &mut self.rejected, &mut self.sheltered] {
+        for buffer in [&mut self.pages, &mut self.links, &mut self.rejected, &mut self.sheltered] {
             buffer.flush(db).await?;
         }
         for tally in &mut self.tallies {
             tally.staged.flush(db).await?;
             tally.refused.flush(db).await?;
         }
+        if covered.has_loose_links {
+            covered.missed.extend(shelter_unfetched(db, ending).await?);
+        }
+        covered.missed.sort();
+        covered.missed.truncate(EXAMPLES);
         db.run(format!("ANALYZE {PAGES} (line), {REJECTED} (line), {SHELTERED}")).await?;
         self.elapsed = self.began.elapsed();
-        Ok(())
+        Ok(covered)
     }
+}
+
+/// Shelters the rows of linked pages that the run does not have, and names the first few that it should.
+async fn shelter_unfetched(db: &mut Db, ending: Ending) -> Result<Vec<MissedPage>> {
+    let sql = format!(
+        r#"WITH loose AS (SELECT * FROM {LINKS} l WHERE NOT EXISTS (SELECT FROM {PAGES} p WHERE p.request = l.request)),
+            sheltered AS (INSERT INTO {SHELTERED} SELECT NULL, request FROM loose)
+        SELECT split_part(request, ' ', 1) FROM loose WHERE is_inside ORDER BY request COLLATE "C" LIMIT {EXAMPLES}"#
+    );
+    let reason = match ending {
+        Ending::MaxPages { .. } => "`max_pages` was reached",
+        _ => "the run did not request it",
+    };
+    let urls = db.texts(sql).await?.into_iter();
+    Ok(urls.map(|url| MissedPage { url, verdict: NOT_FETCHED, reason: reason.to_owned() }).collect())
 }
 
 impl Tally {

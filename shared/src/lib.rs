@@ -6,6 +6,7 @@
 pub mod archive;
 pub mod project;
 pub mod reading;
+pub mod repeats;
 pub mod response;
 pub mod run_id;
 pub mod secret;

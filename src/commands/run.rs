@@ -4,12 +4,15 @@
 //! run is archived, and a later command loads it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 use creel_fetcher::{Crawl, Progress};
 use creel_loader::{Loader, OpenRun, Rejudge, RunReport, StagedRun};
 use creel_shared::archive::{Command, Ending, RunEnd};
+use creel_shared::project::Problems;
 use creel_shared::response::now;
+use creel_shared::secret::Vault;
 use creel_shared::text::printable;
 use tokio::sync::mpsc;
 
@@ -25,7 +28,7 @@ const PAGES_WAITING: usize = 64;
 
 pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Command) -> Result<Exit> {
     let project = Project::open()?;
-    let has_start = |ready: &Ready| ready.source.pages.iter().any(|page| !page.start.is_empty());
+    let has_start = |ready: &Ready| ready.source.has_starts();
     let no_start = |path: &str| Usage(format!("{path} has no `start` URL, so there is nothing to fetch"));
     for name in names {
         let ready = project.source(name)?;
@@ -38,6 +41,8 @@ pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Comm
     if chosen.is_empty() {
         return Err(no_start("this project").into());
     }
+    let missing = chosen.iter().filter_map(|ready| Vault::open(&ready.source).err());
+    Problems(missing.flat_map(|Problems(problems)| problems).collect()).or(())?;
     let mut exit = Exit::Success;
     for ready in chosen {
         let outcome = Run { console, stop, project: &project, ready }.source(command).await;
@@ -60,6 +65,7 @@ impl Run<'_> {
     async fn source(&self, command: Command) -> Result<Exit> {
         let Self { console, stop, project, ready } = *self;
         let mut loader = stop.or(project.loader(ready)).await?;
+        stop.or(loader.claim_open_run()).await?;
         let (mut exit, mut may_publish) = (Exit::Success, command == Command::Run);
         if may_publish {
             stop.or(loader.prepare_tables()).await?;
@@ -71,16 +77,24 @@ impl Run<'_> {
         }
 
         let run = loader.begin_run(command).await?;
-        tracing::info!(source = ready.source.name, run = %run.id, "fetching");
-        let (end, staged) = match self.crawl(&mut loader, &run).await {
+        tracing::info!(source = ready.source.name, run = %run.id, "{}", if run.is_resumed { "resuming" } else { "fetching" });
+        let (mut end, mut staged) = match self.crawl(&mut loader, &run).await {
             Ok(crawled) => crawled,
             Err(error) => {
                 loader.record_failure(Some(run.id), "fetch", &error.to_string()).await;
                 return Err(error);
             }
         };
-        may_publish &= end.ending.is_finished();
+        let has_ended = end.ending != Ending::CutShort;
+        may_publish &= has_ended;
         let settled = async {
+            if has_ended && staged.is_ok() && (run.is_resumed || ready.source.reads_parents()) {
+                let pages = loader.pages_replayed();
+                let restaged = stop.or(loader.restage(&run, &mut end));
+                staged =
+                    progress::during(ready.source.name.clone(), || (pages.load(Ordering::Relaxed), None), restaged)
+                        .await;
+            }
             if may_publish && run.is_newest {
                 return stop.or(loader.publish(staged?, &end)).await;
             }
@@ -132,9 +146,8 @@ impl Run<'_> {
         let (crawled, staged) =
             progress::during(source.name.clone(), || (counts.done(), Some(counts.found())), both).await;
         let crawled = crawled??;
-        let ending = if crawled.finished { Ending::Finished } else { Ending::CutShort };
-        let end = run.end(source, ending, crawled.segments, now());
-        if crawled.finished {
+        let end = run.end(source, crawled.ending, crawled.segments, now());
+        if crawled.ending != Ending::CutShort {
             archive.write_end(run.id, &end).await?;
         }
         Ok((end, staged.map_err(Into::into)))

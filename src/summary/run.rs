@@ -23,8 +23,14 @@ pub fn headline(source: &Source, report: &RunReport) -> String {
 }
 
 pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
-    let PageCounts { ok, blocked, failed, gone } = report.pages;
-    let pages = nonzero(&[(ok, "ok"), (blocked, "blocked"), (failed, "failed"), (gone, "gone")]);
+    let PageCounts { ok, blocked, failed, gone, disallowed } = report.pages;
+    let pages = nonzero(&[
+        (ok, "ok"),
+        (blocked, "blocked"),
+        (failed, "failed"),
+        (gone, "gone"),
+        (disallowed, "disallowed by robots.txt"),
+    ]);
     let mut lines = vec![headline(source, report), detail("pages", pages)];
     lines.extend(report.missed.iter().map(|page| detail(page.verdict, format!("{}: {}", page.url, page.reason))));
     let unlisted = report.pages.unread() - report.missed.len() as u64;
@@ -101,7 +107,11 @@ pub fn next_steps(console: &Console, source: &Source, report: &RunReport) -> Vec
         ],
         Status::Fetched => vec![format!("Next: {}", command(format!("load {name}")))],
         Status::Interrupted => {
-            vec![format!("Next: `{}` loads it, as does the next run.", command(format!("load {name}")))]
+            vec![format!(
+                "Next: `{}` goes on with it, and `{}` publishes it as it is.",
+                command(format!("run {name}")),
+                command(format!("load {name}"))
+            )]
         }
         Status::Failed => {
             vec![format!("Next: check the site and {path}, then run `{}`.", command(format!("run {name}")))]

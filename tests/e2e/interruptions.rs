@@ -44,7 +44,7 @@ fn a_source_that_is_running_turns_other_commands_away_and_shows_readers_nothing(
 }
 
 #[test]
-fn a_signal_publishes_nothing_and_the_next_run_loads_what_was_fetched() {
+fn a_signal_publishes_nothing_and_the_next_run_goes_on() {
     for signal in [Signal::SIGTERM, Signal::SIGINT] {
         let (shop, run, held) = stalled_run();
         kill(Pid::from_raw(run.id().try_into().unwrap()), signal).unwrap();
@@ -53,10 +53,10 @@ fn a_signal_publishes_nothing_and_the_next_run_loads_what_was_fetched() {
         assert_eq!(shop.prices(), [""; 0]);
 
         drop(held);
-        shop.stock(&[("c", "3")]);
-        shop.project.creel("run", 0);
-        assert_eq!(statuses(&shop), ["partial", "succeeded"]);
-        assert_eq!(shop.prices(), ["a|1", "c|3"]);
+        shop.project.creel("run", 0).complains("resuming");
+        assert_eq!(statuses(&shop), ["succeeded"]);
+        assert_eq!(shop.prices(), ["a|1", "b|2"]);
+        assert_eq!(shop.site.requests(), ["/", "/p/a", "/p/b", "/p/b"]);
     }
 }
 
@@ -74,10 +74,10 @@ fn a_kill_frees_the_source_and_loses_nothing_that_reached_a_manifest() {
     run.kill().unwrap();
     run.wait().unwrap();
     drop(held);
-    shop.stock(&[("c", "3")]);
-    shop.project.creel("run", 0);
-    assert_eq!(statuses(&shop), ["partial", "succeeded"]);
-    assert_eq!(shop.prices(), ["a|1", "c|3"]);
+    shop.project.creel("run", 0).complains("resuming");
+    assert_eq!(statuses(&shop), ["succeeded"]);
+    assert_eq!(shop.prices(), ["a|1", "b|2"]);
+    assert_eq!(shop.site.requests(), ["/", "/p/a", "/p/b", "/p/b"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod politeness;
 mod support;
 
 mod archive_layout;
+mod cheap_repeats;
 mod column_types;
 #[cfg(feature = "corpus-tests")]
 mod corpus;
@@ -17,17 +18,16 @@ mod load_modes;
 mod mistakes;
 mod output;
 mod paging;
+mod parents;
 mod postgres_download;
 mod private_cluster;
 mod raw_import;
 mod raw_reading;
-mod cheap_repeats;
-mod parents;
-mod resume;
-mod run_limits;
 mod reject_queue;
 mod reparse;
 mod replay_property;
+mod resume;
+mod run_limits;
 mod schema_changes;
 mod secrets;
 #[cfg(feature = "service-tests")]

@@ -1,6 +1,7 @@
 //! What reaches the archive, and when: on a stop, a lost loader and a broken store too.
 
 use creel_fetcher::{Crawled, FetchError};
+use creel_shared::archive::Ending;
 use creel_shared::response::{self, Via};
 
 use crate::harness::{Harness, numbered, until};
@@ -41,7 +42,7 @@ async fn the_crawl_goes_on_when_nobody_takes_its_pages() {
     let site = Site::serve(|_, _| Reply::page(&numbered(100))).await;
     let harness = Harness::new(&[site.url("/")], "");
     let (running, _) = harness.start();
-    assert!(running.end().await.unwrap().finished);
+    assert_eq!(running.end().await.unwrap().ending, Ending::Finished);
     assert_eq!(harness.lines().await.len(), 101);
 }
 
@@ -58,7 +59,7 @@ async fn a_stop_abandons_requests_in_flight_and_keeps_the_rest() {
     let (running, _pages) = harness.start();
     until(async || site.hits("/silent") == 1).await;
     harness.stop.cancel();
-    assert_eq!(running.end().await.unwrap(), Crawled { segments: 1, finished: false });
+    assert_eq!(running.end().await.unwrap(), Crawled { segments: 1, ending: Ending::CutShort });
     assert_eq!((harness.lines().await.len(), site.hits("/queued")), (1, 0));
 }
 
@@ -69,7 +70,7 @@ async fn a_stop_is_not_held_up_by_a_stalled_loader() {
     let (running, _never_read) = harness.start();
     until(async || harness.progress.done() == 2).await;
     harness.stop.cancel();
-    assert!(!running.end().await.unwrap().finished);
+    assert_eq!(running.end().await.unwrap().ending, Ending::CutShort);
     assert!(site.arrivals().len() < 20);
 }
 
@@ -77,7 +78,7 @@ async fn a_stop_is_not_held_up_by_a_stalled_loader() {
 async fn a_stop_before_the_start_sends_nothing() {
     let (site, harness) = site_with_a_silent_page().await;
     harness.stop.cancel();
-    assert_eq!(harness.start().0.end().await.unwrap(), Crawled { segments: 0, finished: false });
+    assert_eq!(harness.start().0.end().await.unwrap(), Crawled { segments: 0, ending: Ending::CutShort });
     assert!(site.arrivals().is_empty());
 }
 

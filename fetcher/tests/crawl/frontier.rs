@@ -2,6 +2,7 @@
 
 use crate::harness::{BOTH_HOSTS, Harness, crawl, numbered, until};
 use crate::site::{Reply, Site};
+use creel_shared::archive::Ending;
 
 #[tokio::test]
 async fn each_request_is_made_once_in_the_order_found() {
@@ -32,5 +33,5 @@ async fn a_silent_host_does_not_hold_up_another() {
     let (running, _) = harness.start();
     until(async || harness.progress.done() == 32 && silent.arrivals().len() == 3).await;
     harness.stop.cancel();
-    assert!(!running.end().await.unwrap().finished);
+    assert_eq!(running.end().await.unwrap().ending, Ending::CutShort);
 }

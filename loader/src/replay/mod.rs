@@ -7,7 +7,8 @@
 mod difference;
 mod draft;
 mod load;
-mod read;
+mod parents;
+pub(crate) mod read;
 mod rebuild;
 mod survey;
 

@@ -1,25 +1,23 @@
 //! Reading one archived run into staging, as if it were being fetched. No request is sent.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use creel_shared::archive::{Archive, ArchiveError, Ending, RunEnd};
-use creel_shared::reading::{ReadPage, Reader, Reading, Verdict};
+use creel_shared::archive::{ArchiveError, Ending, RunEnd};
+use creel_shared::reading::{ReadPage, Reading, Verdict};
 use creel_shared::response::Fetch;
 use creel_shared::run_id::RunId;
 use futures::{StreamExt, stream};
 
+use super::parents::Parents;
 use crate::db::{Db, Result};
 use crate::loader::Context;
 use crate::stage::Stage;
-
-/// Bodies on their way from the store through the parser.
-const PAGES_IN_FLIGHT: usize = 16;
+use creel_shared::repeats::Repeats;
 
 /// What the archive has lost. A lost page is a failed one, so it removes no row.
 #[derive(Debug, Default)]
-pub(super) struct Losses {
+pub(crate) struct Losses {
     /// By raw key.
     pub bodies: BTreeMap<String, String>,
     /// Runs that lack some or all of their manifest.
@@ -33,14 +31,15 @@ impl Losses {
 }
 
 /// Stages a run. If part of its manifest is lost, `end` becomes that of a run cut short.
-pub(super) async fn stage_run(
+pub(crate) async fn stage_run(
     db: &mut Db,
     context: &Context,
     run: RunId,
     end: &mut RunEnd,
     losses: &mut Losses,
 ) -> Result<Stage> {
-    let mut stage = Stage::new(db, &context.source, run).await?;
+    let mut stage = Stage::new(db, &context.source, run, &end.hosts).await?;
+    let (mut parents, mut repeats) = (Parents::find(context, run, end.segments).await?, Repeats::default());
     for number in 1..=end.segments {
         let mut fetches = match context.archive.segment(run, number).await {
             Ok(fetches) => fetches,
@@ -51,40 +50,29 @@ pub(super) async fn stage_run(
             }
             Err(error) => return Err(error.into()),
         };
-        fetches.retain(|fetch| !fetch.retried);
+        fetches.retain(Fetch::is_final);
         let (fetches, ignored): (Vec<_>, Vec<_>) =
             fetches.into_iter().partition(|fetch| context.source.kind_of(fetch).is_some());
         stage.ignored += ignored.iter().filter(|fetch| !fetch.is_imported_redirect()).count() as u64;
         // Each is a task of its own, so that parsing goes on while a batch is sent to Postgres.
-        let spawn = |fetch| tokio::spawn(read(context.archive.clone(), context.reader.clone(), fetch));
-        let mut pages = stream::iter(fetches).map(spawn).buffered(PAGES_IN_FLIGHT);
+        let spawn = |fetch: Fetch| {
+            let (archive, reader, inherited) = (context.archive.clone(), context.reader.clone(), parents.take(&fetch));
+            tokio::spawn(async move { (archive.read_page(&reader, &fetch, inherited).await, fetch) })
+        };
+        let mut pages = stream::iter(fetches).map(spawn).buffered(context.archive.reads_in_flight());
         while let Some(task) = pages.next().await {
-            let (fetch, reading) = task.map_err(ArchiveError::from)?;
-            let reading = match (reading, fetch.response()) {
+            let (reading, fetch) = task.map_err(ArchiveError::from)?;
+            let mut reading = match (reading, fetch.response()) {
                 (Err(error), Some(response)) if error.is_loss() => {
                     losses.bodies.insert(response.raw_key.to_string(), error.to_string());
                     Reading::not_ok(Verdict::Failed, error.to_string())
                 }
                 (reading, _) => reading?,
             };
+            repeats.check(&fetch.request, &mut reading);
             stage.push(db, &context.decisions, &ReadPage { fetch, reading }).await?;
             context.pages_replayed.fetch_add(1, Ordering::Relaxed);
         }
     }
     Ok(stage)
-}
-
-async fn read(
-    archive: Archive,
-    reader: Arc<dyn Reader>,
-    fetch: Fetch,
-) -> (Fetch, std::result::Result<Reading, ArchiveError>) {
-    let reading = match fetch.response() {
-        None => Ok(reader.read(&fetch, &[], &Default::default())),
-        Some(response) => {
-            let fetch = fetch.clone();
-            archive.with_body(&response.raw_key, move |body| reader.read(&fetch, &body, &Default::default())).await
-        }
-    };
-    (fetch, reading)
 }

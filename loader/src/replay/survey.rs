@@ -53,7 +53,7 @@ pub(super) async fn survey(db: &mut Db, context: &Context) -> Result<Vec<KnownRu
         }
     }
     let mut known = Vec::new();
-    for run in runs.into_values() {
+    for run in runs.into_values().filter(|run| Some(run.id) != context.resumed) {
         if run.judged_with().is_some() || !is_void(context, run.id).await? {
             known.push(run);
         }
@@ -89,7 +89,7 @@ pub(super) async fn end_of(context: &Context, id: RunId, close: bool) -> Result<
         Err(error) if error.is_loss() => None,
         Err(error) => return Err(error.into()),
     };
-    let run = OpenRun { id, is_newest: false, command: Command::Run, started_at: id.start() };
+    let run = OpenRun { id, is_newest: false, is_resumed: false, command: Command::Run, started_at: id.start() };
     let end = run.end(&context.source, Ending::CutShort, segments, last_fetch.unwrap_or(id.start()));
     if close {
         tracing::warn!("{}: run {id} was left unfinished; closing it", context.source.name);

@@ -2,24 +2,20 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::pin::pin;
 use std::str::FromStr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
-use futures::TryStreamExt;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
-use super::{Archive, ArchiveError, on_a_core};
-use crate::response::{Headers, Response};
+use super::{Archive, ArchiveError, LineAddress, on_a_core};
+use crate::response::{Fetch, Headers, Response};
 
 pub(super) const ZSTD_LEVEL: i32 = 3;
 const KEY_TIME: &str = "%Y/%m/%d/%H%M%S";
-/// How far back to look for a run that got every page, whose bodies need not be stored again.
-const RUNS_REMEMBERED: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -127,26 +123,24 @@ impl Archive {
 
     /// A writer that knows the bodies of the latest runs.
     pub async fn body_writer(&self) -> Result<BodyWriter, ArchiveError> {
+        self.body_writer_noting(|_, _| {}).await
+    }
+
+    /// The same, and shows each line of those runs to `note`, newest run first.
+    pub async fn body_writer_noting(
+        &self,
+        mut note: impl FnMut(LineAddress, &Fetch),
+    ) -> Result<BodyWriter, ArchiveError> {
+        // Before any page is fetched, so that none is fetched only to be lost.
+        self.store.check_writable().await?;
         let mut stored = HashMap::new();
-        for run in self.runs().await?.into_iter().rev().take(RUNS_REMEMBERED) {
-            let remembered = async {
-                let mut got_every_page = self.end(run).await?.is_some_and(|end| end.ending.is_finished());
-                let mut lines = pin!(self.manifest(run));
-                while let Some(fetch) = lines.try_next().await? {
-                    let response = fetch.response();
-                    stored.extend(response.map(|response| (response.hash, response.raw_key.stored_at)));
-                    got_every_page &= fetch.retried || response.is_some_and(|r| matches!(r.status, 200..300 | 404));
-                }
-                Ok::<_, ArchiveError>(got_every_page)
-            };
-            match remembered.await {
-                Ok(true) => break,
-                Ok(false) => {}
-                // The loss of an old manifest must not stop today's fetch.
-                Err(error) if error.is_loss() => tracing::warn!("{error}"),
-                Err(error) => return Err(error),
+        self.recent_lines(|address, fetch| {
+            if let Some(response) = fetch.response() {
+                stored.entry(response.hash).or_insert(response.raw_key.stored_at);
             }
-        }
+            note(address, fetch);
+        })
+        .await?;
         Ok(BodyWriter { archive: self.clone(), stored: Mutex::new(stored) })
     }
 }

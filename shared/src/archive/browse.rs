@@ -7,7 +7,7 @@ use crate::response::{Fetch, Via};
 use crate::run_id::RunId;
 
 impl Archive {
-    /// The lines of these runs in order, each with its run, with one segment in memory at a time.
+    /// The lines of these runs in order, each with its run, with a few segments in memory at a time.
     pub fn lines(&self, runs: Vec<RunId>) -> impl Stream<Item = Result<(RunId, Fetch), ArchiveError>> + Send + '_ {
         let of_run = move |run| async move {
             let has_ended = self.end(run).await?.is_some();

@@ -44,16 +44,12 @@ pub enum Command {
 pub enum Ending {
     /// Every request that the run found was tried.
     Finished,
+    /// It reached `max_pages` with requests waiting, of which so many were its first ones and no page's links.
+    MaxPages { starts_left: u64 },
     /// The run was stopped, and a later command closed it.
     CutShort,
     /// The responses came from a file. The digest tells a second import of the same ones.
     Imported { digest: ContentHash },
-}
-
-impl Ending {
-    pub fn is_finished(self) -> bool {
-        self == Self::Finished
-    }
 }
 
 impl Archive {
@@ -87,12 +83,13 @@ impl Archive {
         Ok(names.iter().filter_map(|name| name.strip_suffix(SEGMENT_SUFFIX)?.parse().ok()).max().unwrap_or(0))
     }
 
-    /// A run's fetches in order, with one segment in memory at a time.
+    /// A run's fetches in order, with a few segments in memory at a time.
     pub fn manifest(&self, run: RunId) -> impl Stream<Item = Result<Fetch, ArchiveError>> + Send + '_ {
         stream::once(self.segments(run))
             .map_ok(|count| stream::iter((1..=count).map(Ok)))
             .try_flatten()
-            .and_then(move |number| self.segment(run, number))
+            .map_ok(move |number| self.segment(run, number))
+            .try_buffered(self.segments_in_flight())
             .map_ok(|fetches| stream::iter(fetches.into_iter().map(Ok)))
             .try_flatten()
     }
@@ -109,7 +106,12 @@ impl Archive {
     }
 
     pub fn manifest_writer(&self, run: RunId) -> ManifestWriter {
-        ManifestWriter { archive: self.clone(), run, segments: 0, open: Vec::new(), open_lines: 0 }
+        self.manifest_writer_after(run, 0)
+    }
+
+    /// Goes on with an open run that has so many segments.
+    pub fn manifest_writer_after(&self, run: RunId, segments: u32) -> ManifestWriter {
+        ManifestWriter { archive: self.clone(), run, segments, open: Vec::new(), open_lines: 0 }
     }
 
     fn run_folder(&self, run: RunId) -> String {

@@ -32,8 +32,8 @@ pub use cores::on_a_core;
 pub use decision::{Action, Decision};
 pub use error::ArchiveError;
 pub use format::Format;
-pub use recent::LineAddress;
 pub use manifest::{Command, Ending, ManifestWriter, RunEnd};
+pub use recent::LineAddress;
 pub use verify::Verified;
 
 use self::bucket::Bucket;

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
 use axum::extract::State;
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -17,6 +17,10 @@ struct Pages {
     headers: Vec<(&'static str, &'static str)>,
     held: HashMap<String, CancellationToken>,
     requests: Vec<String>,
+    headers_at: Vec<(String, &'static str, &'static str)>,
+    echoes: Vec<String>,
+    has_etags: bool,
+    conditions: Vec<String>,
 }
 
 pub struct Site {
@@ -63,6 +67,28 @@ impl Site {
         self.pages.lock().unwrap().headers.push((name, value));
     }
 
+    /// From now on each reply has an ETag, and a request that brings it is answered 304.
+    pub fn use_etags(&self) {
+        self.pages.lock().unwrap().has_etags = true;
+    }
+
+    /// `PATH HEADER` for each conditional header that has come since the last call.
+    pub fn take_conditions(&self) -> Vec<String> {
+        let mut conditions = std::mem::take(&mut self.pages.lock().unwrap().conditions);
+        conditions.sort();
+        conditions
+    }
+
+    /// Sends this header with the replies for one path.
+    pub fn add_header_at(&self, path: &str, name: &'static str, value: &'static str) {
+        self.pages.lock().unwrap().headers_at.push((path.to_owned(), name, value));
+    }
+
+    /// Answers with the request's own body and content type.
+    pub fn echo(&self, path: &str) {
+        self.pages.lock().unwrap().echoes.push(path.to_owned());
+    }
+
     pub fn remove(&self, path: &str) {
         self.pages.lock().unwrap().replies.remove(path);
     }
@@ -80,19 +106,34 @@ impl Site {
     }
 }
 
-async fn answer(State(pages): State<Arc<Mutex<Pages>>>, uri: Uri) -> Response {
+async fn answer(State(pages): State<Arc<Mutex<Pages>>>, uri: Uri, asked: HeaderMap, sent: bytes::Bytes) -> Response {
     let path = uri.path_and_query().unwrap().as_str();
     let held = {
         let mut pages = pages.lock().unwrap();
         pages.requests.push(path.to_owned());
+        let conditions = asked.keys().filter(|name| name.as_str().starts_with("if-"));
+        pages.conditions.extend(conditions.map(|name| format!("{path} {name}")));
         pages.held.get(path).cloned()
     };
     if let Some(release) = held {
         release.cancelled().await;
     }
-    let headers = AppendHeaders(pages.lock().unwrap().headers.clone());
+    let headers = {
+        let pages = pages.lock().unwrap();
+        if pages.echoes.iter().any(|echo| echo == path) {
+            return ([(header::CONTENT_TYPE, asked[header::CONTENT_TYPE].clone())], sent).into_response();
+        }
+        let own = pages.headers_at.iter().filter(|(at, ..)| at == path).map(|(_, name, value)| (*name, *value));
+        AppendHeaders(pages.headers.iter().copied().chain(own).collect::<Vec<_>>())
+    };
+    let has_etags = pages.lock().unwrap().has_etags;
     match pages.lock().unwrap().replies.get(path).cloned() {
         Some((status, kind, body)) => {
+            let etag = has_etags.then(|| format!("\"{}\"", blake3::hash(&body)));
+            if etag.as_ref().is_some_and(|etag| asked.get(header::IF_NONE_MATCH).is_some_and(|sent| sent == etag)) {
+                return StatusCode::NOT_MODIFIED.into_response();
+            }
+            let headers = (headers, AppendHeaders(etag.map(|etag| (header::ETAG, etag))));
             (StatusCode::from_u16(status).unwrap(), [(header::CONTENT_TYPE, kind)], headers, body).into_response()
         }
         None => StatusCode::NOT_FOUND.into_response(),

@@ -1,0 +1,80 @@
+//! What a run has found and how far it has got. A crawl and a resumed one's past both pass through here.
+
+use std::sync::Arc;
+
+use creel_shared::archive::Ending;
+use creel_shared::project::Source;
+use creel_shared::reading::{Link, Reading};
+use creel_shared::repeats::Repeats;
+use creel_shared::response::Fetch;
+use url::Url;
+
+use crate::Progress;
+use crate::frontier::{Frontier, Queued};
+
+pub(crate) struct Discovery {
+    source: Arc<Source>,
+    frontier: Frontier,
+    repeats: Repeats,
+    progress: Arc<Progress>,
+    /// Requests made or under way, which `max_pages` bounds. One that `revisit` spares is given back.
+    requested: u64,
+}
+
+impl Discovery {
+    /// A host's own permits bound its requests, so `writes_behind` more may run while they wait for the store.
+    pub fn new(source: Arc<Source>, progress: Arc<Progress>, writes_behind: usize) -> Self {
+        let frontier = Frontier::new(&source.fetch.hosts, source.fetch.concurrency + writes_behind);
+        Self { source, frontier, repeats: Repeats::default(), progress, requested: 0 }
+    }
+
+    pub fn add_starts(&mut self) {
+        self.source.clone().starts().for_each(|link| self.add(&link, None));
+    }
+
+    /// Adds a page's links, unless the page turns out to be a repeat, which is then emptied.
+    pub fn add_links(&mut self, fetch: &Fetch, reading: &mut Reading) {
+        self.repeats.check(&fetch.request, reading);
+        if !reading.links().is_empty() {
+            let parent = Arc::new(fetch.request.url.clone());
+            reading.links().iter().for_each(|link| self.add(link, Some(&parent)));
+        }
+    }
+
+    fn add(&mut self, link: &Link, parent: Option<&Arc<Url>>) {
+        if self.source.fetch.allows(&link.request.url) && self.frontier.add(link, parent) {
+            self.progress.add_found();
+        }
+    }
+
+    /// The next request that may start. It counts as running until [`Discovery::finish`].
+    pub fn take(&mut self) -> Option<Queued> {
+        if self.source.fetch.max_pages.is_some_and(|most| self.requested >= most) {
+            return None;
+        }
+        self.frontier.take().inspect(|_| self.requested += 1)
+    }
+
+    pub fn finish(&mut self, fetch: &Fetch) {
+        self.frontier.finish(&fetch.request);
+        self.requested -= u64::from(fetch.was_skipped());
+        self.progress.add_done();
+    }
+
+    /// Counts a request that was made before the run was resumed.
+    pub fn mark_done(&mut self, fetch: &Fetch) {
+        self.frontier.mark_done(&fetch.request);
+        self.requested += u64::from(!fetch.was_skipped());
+        self.progress.add_found();
+        self.progress.add_done();
+    }
+
+    /// How the run has ended, once nothing is running and [`Discovery::take`] gives nothing.
+    pub fn ending(&self) -> Option<Ending> {
+        if !self.frontier.is_idle() {
+            return None;
+        }
+        let starts_left = self.frontier.waiting().filter(Option::is_none).count() as u64;
+        Some(if self.frontier.waiting().next().is_some() { Ending::MaxPages { starts_left } } else { Ending::Finished })
+    }
+}
