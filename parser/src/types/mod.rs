@@ -90,7 +90,7 @@ fn read_text(
         },
         Type::Date | Type::Timestamp => time::read(column, column.format.as_ref(), text),
         Type::Url => match resolve(text) {
-            Ok(url) => Ok(Value::Text(url.into())),
+            Ok(url) => Ok(Value::Text(creel_shared::secret::shown(&url).into_owned())),
             Err(why) => Err(Refusal::of(text, Reason::BadUrl, &format!("is not a URL: {why}"))),
         },
         Type::Json => json::storable(json::parse(text)?),
