@@ -184,6 +184,10 @@ impl Covered {
         self.missed.push(MissedPage { url: url.to_owned(), verdict, reason: reason.to_owned() });
     }
 
+    pub fn has_read_every(&self, kind: usize) -> bool {
+        !self.kinds_unread.contains(&kind)
+    }
+
     /// Whether every page that leads to pages of this kind was read.
     pub fn is_complete_for(&self, source: &Source, kind: usize) -> bool {
         let lacks_a_lead = self.kinds_unread.iter().any(|&unread| source.leads_to(unread, kind));

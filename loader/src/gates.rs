@@ -6,10 +6,12 @@ use std::fmt;
 
 use creel_shared::project::{Gates, Share};
 use creel_shared::text::counted;
+use serde::{Deserialize, Serialize};
 
 use crate::report::{Fill, RejectGroup};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Gate {
     MinRows,
     MaxRejected,

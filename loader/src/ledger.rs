@@ -7,9 +7,11 @@ use creel_shared::run_id::RunId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use sqlx::Row;
 
 use crate::db::{Db, Result, statement};
-use crate::report::{Counts, Fill, PageCounts, RunReport};
+use crate::gates::Gate;
+use crate::report::{Counts, Fill, PageCounts, RunReport, TableReport};
 use crate::sql::{Columns, literal};
 use crate::stage::PAGES;
 
@@ -70,8 +72,11 @@ impl RunRow {
     }
 
     pub fn of(source: &str, end: &RunEnd, report: &RunReport) -> Self {
-        let tables =
-            report.tables.iter().map(|table| (&*table.name, json!({ "rows": table.counts, "fill": table.fill })));
+        let tables = report.tables.iter().map(|TableReport { name, counts, fill, .. }| {
+            let tripped: Vec<Gate> =
+                report.trips.iter().filter(|trip| trip.table == *name).map(|trip| trip.gate).collect();
+            (&**name, json!({ "rows": counts, "fill": fill, "tripped": tripped }))
+        });
         Self::new(source, report.id, end.command, end.started_at, report.status)
             .with_counts(report.pages, report.rows())
             .with("finished_at", json!(end.finished_at))
@@ -191,6 +196,28 @@ impl Ledger {
         Ok(())
     }
 
+    /// The staged pages whose URL an earlier published run fetched later than this one did. Runs overlap
+    /// only where one was imported, so there is seldom such a run to look at.
+    pub async fn overtaken_pages(self, db: &mut Db, source: &str, run: RunId) -> Result<Vec<i32>> {
+        let (Self { runs, fetches, .. }, start) = (self, literal(run.start()));
+        let earlier =
+            format!("source = {} AND id < {} AND finished_at > {start}::timestamptz", literal(source), literal(run));
+        let sql = format!(
+            "WITH overlapping AS MATERIALIZED (
+                 SELECT source, id FROM {runs} WHERE {earlier} AND {PUBLISHED}
+                 UNION SELECT source, id FROM creel.runs WHERE {earlier} AND {PUBLISHED}
+                     AND id NOT IN (SELECT id FROM {runs} WHERE {earlier})
+             ), later AS (
+                 SELECT f.url, max(f.fetched_at) AS fetched_at FROM overlapping r, LATERAL (
+                     SELECT * FROM {fetches} WHERE (source, run_id) = (r.source, r.id)
+                     UNION ALL SELECT * FROM creel.fetches WHERE (source, run_id) = (r.source, r.id) OFFSET 0
+                 ) f WHERE f.verdict = 'ok' GROUP BY f.url
+             )
+             SELECT ARRAY(SELECT line FROM {PAGES} p JOIN later l ON l.url = p.request WHERE l.fetched_at > p.fetched_at)"
+        );
+        Ok(db.row(sql).await?.try_get(0)?)
+    }
+
     /// Makes the draft's runs, steps and fetches the live ones. A run's steps tell of its first load only.
     pub async fn commit_draft(db: &mut Db) -> Result<()> {
         let Self { runs, steps, fetches, .. } = Self::DRAFT;
@@ -222,4 +249,22 @@ pub(crate) async fn fill_before(db: &mut Db, source: &str, table: &str, run: Run
         literal(run),
     );
     Ok(db.records(&sql).await?.pop())
+}
+
+/// One table of a run, as it was last judged.
+#[derive(Deserialize)]
+pub(crate) struct Judged {
+    pub name: String,
+    pub good_rows: u64,
+    pub tripped: Vec<Gate>,
+}
+
+pub(crate) async fn judged_tables(db: &mut Db, source: &str, run: RunId) -> Result<Vec<Judged>> {
+    let sql = format!(
+        "SELECT key AS name, value -> 'fill' -> 'rows' AS good_rows, value -> 'tripped' AS tripped
+         FROM creel.runs, jsonb_each(tables) WHERE source = {} AND id = {}",
+        literal(source),
+        literal(run),
+    );
+    db.records(&sql).await
 }

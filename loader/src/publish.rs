@@ -137,6 +137,7 @@ impl<'a> Closed<'a> {
     ) -> Result<Vec<Step>> {
         let began = Instant::now();
         let mut planned = Vec::new();
+        let overtaken = target.ledger.overtaken_pages(db, &context.source.name, self.stage.run).await?;
         for (layout, table) in Layout::all(&context.source).into_iter().zip(&target.tables) {
             let merge = Merge {
                 layout,
@@ -145,7 +146,10 @@ impl<'a> Closed<'a> {
                 run: self.stage.run,
                 version: context.reader.version(),
                 seen_at: self.stage.last_fetched_at,
-                is_complete: self.covered.is_complete_for(&context.source, layout.table.page),
+                // Rows with no key are not followed from page to page, so any page that was not read may hold one.
+                is_complete: self.covered.is_complete_for(&context.source, layout.table.page)
+                    && (layout.is_keyed() || self.covered.has_read_every(layout.table.page)),
+                overtaken: &overtaken,
                 masks: &self.stage.tallies[layout.place].masks,
             };
             let plan = self.judge(db, &merge, table, report).await.map_err(|error| error.in_table(&layout.name()))?;
@@ -187,7 +191,7 @@ impl<'a> Closed<'a> {
             db.run(format!("LOCK TABLE {current} IN SHARE ROW EXCLUSIVE MODE")).await?;
         }
         let plan = merge.plan(db).await?;
-        let (updated, duplicate) = (plan.changed + plan.touched, plan.losers + plan.stale);
+        let (updated, duplicate) = (plan.changed + plan.touched, plan.losers + plan.stale + plan.deferred);
         let counts = Counts {
             read: tally.read,
             inserted: plan.new,
@@ -221,6 +225,7 @@ impl<'a> Closed<'a> {
             rejects,
             incomplete,
             kept: plan.kept,
+            deferred: plan.deferred,
         });
         Ok(plan)
     }

@@ -101,6 +101,8 @@ pub struct TableReport {
     pub incomplete: bool,
     /// Absent rows that stay because their page was not read or a reject may be them.
     pub kept: u64,
+    /// Rows, among the duplicates, that may correct one which this run could not remove.
+    pub deferred: u64,
 }
 
 /// In a published run, `read` is the sum of the six counts after it.

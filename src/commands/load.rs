@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use creel_loader::{LoadError, Loaded, Loader, Refusal, Rejudge, RunReport};
-use creel_shared::project::Source;
+use creel_shared::project::{Load, Source};
 use creel_shared::run_id::RunId;
 use creel_shared::text::printable;
 
@@ -70,6 +70,13 @@ pub(super) async fn warn_of_old_rows(console: &Console, source: &Source, loader:
     for table in loader.tables_with_old_rows().await? {
         let reparse = console.command(&format!("reparse {}", source.name));
         tracing::warn!("{table} mixes parser versions; `{reparse}` reads every row with today's");
+        if source
+            .tables
+            .iter()
+            .any(|known| known.load == Load::Append && table == format!("{}.{}", source.name, known.name))
+        {
+            tracing::warn!("until then, {table} may have rows twice, or lack those that differ only in a new column");
+        }
     }
     Ok(())
 }

@@ -126,7 +126,8 @@ impl Run<'_> {
                 Some(why) => tracing::warn!("{headline}: {}", printable(&why)),
             }
         }
-        Ok(load::complain(self.console, source, &loaded.losses, &loaded.refusal))
+        // This run may yet be published, so what stopped an earlier one is a failure and no hold.
+        Ok(load::complain(self.console, source, &loaded.losses, &loaded.refusal).min(Exit::Failure))
     }
 
     /// Fetches and stages. A run that finishes is closed in the archive; one that is stopped is left open.

@@ -87,6 +87,10 @@ fn table_lines(table: &TableDifference) -> Vec<String> {
 pub fn refusal(console: &Console, source: &Source, refusal: &Refusal) -> Vec<String> {
     let reparse = |flags: &str| console.command(&format!("reparse {} {flags}", source.name));
     let mut lines = Vec::new();
+    if let Some(run) = refusal.waiting.filter(|_| refusal.stands()) {
+        lines
+            .push(format!("{}: run {run} still waits, because loading it means replaying the later runs", source.name));
+    }
     if !refusal.held_now.is_empty() {
         let runs = counted(refusal.held_now.len(), "published run");
         lines.push(format!("{}: today's parser would hold {runs}: {}", source.name, named(&refusal.held_now)));
@@ -95,7 +99,7 @@ pub fn refusal(console: &Console, source: &Source, refusal: &Refusal) -> Vec<Str
             r#"If the site's layout has changed, give a fallback list that reads both: css = [".new", ".old"]"#
                 .to_owned(),
         );
-        if let Some(start) = refusal.sound_from {
+        if let Some(start) = refusal.sound_from.filter(|_| refusal.waiting.is_none()) {
             lines.push(format!("To leave the earlier runs as they are: {}", reparse(&format!("--start {start}"))));
         }
     } else if !refusal.trips.is_empty() {

@@ -74,6 +74,13 @@ fn table_lines(table: &TableReport, status: Status) -> Vec<String> {
         let what = format!("{} {} in {}.{}", group.count, group.reason, table.name, group.column);
         lines.push(detail("rejected", format!("{what}: {} ({})", group.detail, group.url)));
     }
+    if status.is_published() && table.deferred > 0 {
+        let rows = counted(table.deferred, "row");
+        lines.push(detail(
+            "deferred",
+            format!("{rows} of {} may be corrections, and will load with a complete run", table.name),
+        ));
+    }
     if status.is_published() && table.incomplete {
         lines.push(detail(
             "kept",

@@ -164,7 +164,7 @@ fn a_ring_of_next_links_is_fetched_once_and_makes_the_run_partial() {
     let Shop { site, project } = &shop;
     site.html("/", &format!(r#"{}<a class="next" href="/2">next</a>"#, Shop::links(&["a"])));
     site.html("/2", &format!(r#"{}<a class="next" href="/#top">next</a>"#, Shop::links(&["a", "b"])));
-    project.creel("run", 1).prints("`next` leads back to it");
+    project.creel("run", 1).prints("the pages go round");
     let mut requests = site.requests();
     requests.sort();
     assert_eq!(requests, ["/", "/2", "/p/a", "/p/b"]);

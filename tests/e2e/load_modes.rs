@@ -135,3 +135,28 @@ fn by_page_takes_a_wholly_corrected_page_and_keeps_the_row_that_it_cannot_read()
     feed.project.creel("run", 1);
     assert_eq!(feed.items("item").len(), 3);
 }
+
+#[test]
+fn snapshot_keeps_a_row_whose_blocked_link_changed_only_in_its_query() {
+    let shop = loaded_snapshot();
+    shop.site.html("/", &Shop::links(&["a", "b", "c?session=2"]));
+    shop.site.wall("/p/c?session=2");
+    shop.project.creel("run", 1);
+    assert_eq!(shop.prices(), ["a|1", "b|2", "c|3"]);
+}
+
+#[test]
+fn partition_with_no_key_neither_doubles_a_correction_nor_loses_a_moved_row_in_a_partial_run() {
+    let feed = Feed::new("load = 'partition'\npartition_by = 'day'", SALES);
+    feed.project.edit("/']", &format!("/', '{}']", feed.site.url("/2")));
+    feed.site.json("/2", "[]");
+    feed.run(r#"[[1, "a", 10], [1, "moved", 5]]"#, 0);
+    feed.site.json("/2", r#"[[1, "moved", 5]]"#);
+    feed.run(r#"[[1, "a", 10]]"#, 0);
+    feed.site.wall("/2");
+    feed.run(r#"[[1, "a", 11], [2, "b", 20]]"#, 1).prints("1 row of items may be corrections");
+    assert_eq!(feed.items("item, amount"), ["a|10", "b|20", "moved|5"]);
+    feed.site.json("/2", r#"[[1, "moved", 5]]"#);
+    feed.run(r#"[[1, "a", 11], [2, "b", 20]]"#, 0);
+    assert_eq!(feed.items("item, amount"), ["a|11", "b|20", "moved|5"]);
+}

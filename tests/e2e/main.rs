@@ -17,6 +17,7 @@ mod interruptions;
 mod load_modes;
 mod mistakes;
 mod output;
+mod overlapping_imports;
 mod paging;
 mod parents;
 mod postgres_download;

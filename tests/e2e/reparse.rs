@@ -214,3 +214,42 @@ fn start_is_a_time_or_a_date_and_nothing_else() {
     project.creel("reparse shop --start 2999-01-01", 0).prints("nothing to reparse");
     project.creel("reparse shop --start 2001-01-01", 0).prints("reparsed 3 runs");
 }
+
+#[test]
+fn an_acceptance_does_not_cover_a_later_parser_that_reads_less_of_the_run() {
+    let shop = Shop::new(&[("a", "1"), ("b", "2"), ("c", "n/a"), ("d", "n/a")]);
+    let project = &shop.project;
+    project.creel("run", 3);
+    let accepted = project.last_run("id");
+    project.creel(&format!("load shop --accept {accepted}"), 0);
+    project.edit(r#""h1""#, r#""body h1""#);
+    project.creel("reparse shop", 0);
+
+    shop.redesign(&[("a", "3"), ("b", "2")]);
+    project.creel("run", 3);
+    project.edit(".price", ".amount");
+    project.creel("reparse shop", 3).complains(&accepted);
+    assert_eq!(project.rows(PRICES_OF_A), ["1"]);
+}
+
+#[test]
+fn lost_end_record_is_named_and_undoes_no_removal() {
+    let shop = Shop::new(&[("a", "1"), ("b", "2")]).with_table_keys("load = 'snapshot'");
+    shop.project.creel("run", 0);
+    shop.stock(&[("a", "1")]);
+    shop.project.creel("run", 0);
+    let end = shop.project.path(&format!(".creel/raw/shop/runs/{}/end.json", shop.project.last_run("id")));
+    std::fs::remove_file(&end).unwrap();
+    shop.project.creel("reparse shop", 1).complains("end.json");
+    assert_eq!((shop.prices(), end.exists()), (vec!["a|1".to_owned()], false));
+}
+
+#[test]
+fn reparse_of_a_table_with_no_key_keeps_an_analysts_values_on_unchanged_rows() {
+    let feed = Feed::new("load = 'by_page'", "n = { json = '$.n', type = 'integer' }");
+    feed.run(r#"[{"n": 1}, {"n": 2}]"#, 0);
+    feed.project.rows("ALTER TABLE shop.items ADD remark text; UPDATE shop.items SET remark = 'seen ' || n");
+    feed.project.edit("'integer'", "'integer', min = 0");
+    assert!(!feed.project.creel("reparse shop", 0).stderr.contains("mixes"));
+    assert_eq!(feed.items("remark"), ["seen 1", "seen 2"]);
+}

@@ -6,7 +6,7 @@ use creel_shared::value::Type;
 use super::{Merge, Plan};
 use crate::layout::{HOME, Relations};
 use crate::sql::{Ident, literal};
-use crate::stage::PAGES;
+use crate::stage::{PAGES, SHELTERED};
 
 /// Leaves one staged row for each key: the greatest by `order_by`, request and position.
 /// Counts the losers, and those that tied on `order_by` yet had other values.
@@ -68,15 +68,30 @@ pub(super) fn plan(merge: &Merge) -> String {
     if merge.removes() { seen + &plan_absences(merge) } else { seen }
 }
 
+/// Lists the keys that the run lacks, and whether each goes or is kept.
+///
+/// A link may change only in its query, as with a session id. So a page that was not read, and is no row's
+/// own, stands for every page of the same path that the run did not fetch.
 fn plan_absences(merge: &Merge) -> String {
+    let path_of = |request: &str| format!("substring({request} FROM '^[^?; ]*')");
     let Merge { layout, into, .. } = merge;
     let (key, is_partition) = (layout.key(), layout.table.load == Load::Partition);
     format!(
         "INSERT INTO {changes} ({key}, _fetched_at, _creel_change)
-         SELECT {old_key}, {seen_at}, CASE WHEN u.request IS NULL AND r._creel_mask IS NULL THEN 'gone' ELSE 'kept' END
+         SELECT {old_key}, {seen_at}, 
+             CASE WHEN u.request IS NULL AND r._creel_mask IS NULL AND (m.path IS NULL OR p.request IS NOT NULL)
+                 THEN 'gone' ELSE 'kept' END
          FROM {covered} o {join_homes} {join_shelters}
          LEFT JOIN (SELECT DISTINCT {key}, _creel_mask FROM {refused}) r ON {was_refused}
+         LEFT JOIN {PAGES} p ON p.request = {HOME}
+         LEFT JOIN (
+             SELECT DISTINCT {unread_path} AS path FROM {SHELTERED} s WHERE s.table_place IS NULL
+                 AND NOT EXISTS (SELECT FROM {current} o {join_homes} WHERE {HOME} = s.request)
+         ) m ON m.path = {home_path}
          WHERE NOT EXISTS (SELECT FROM {staged} n WHERE {was_staged});",
+        unread_path = path_of("s.request"),
+        home_path = path_of(HOME),
+        current = into.current,
         changes = layout.changes(),
         old_key = key.of("o"),
         seen_at = merge.seen_at(),

@@ -21,7 +21,10 @@ pub(super) fn plan(merge: &Merge) -> String {
     // A page that was read again is compared even if it is now empty, and not with another request to its URL.
     let (old_rows, is_compared) = if layout.table.load == Load::ByPage {
         let page = literal(&layout.source.pages[layout.table.page].name);
-        let read = format!("FROM {PAGES} WHERE verdict = 'ok' AND page = {page}");
+        let read = format!(
+            "FROM {PAGES} WHERE verdict = 'ok' AND page = {page} AND line NOT IN ({})",
+            merge.overtaken_lines()
+        );
         (merge.in_scope_of(&format!("(SELECT url AS _url {read})")), format!("{HOME} IN (SELECT request {read})"))
     } else {
         (merge.in_scope_of(&merge.fresh()), "true".to_owned())
@@ -29,7 +32,7 @@ pub(super) fn plan(merge: &Merge) -> String {
     let mut sql = format!(
         r#"INSERT INTO {changes} ({stored}, _creel_page, _creel_tid, _creel_change)
         SELECT {columns}, e._creel_page, e._creel_tid,
-            CASE WHEN e._creel_tid IS NULL THEN 'new' WHEN u.request IS NULL THEN 'gone' ELSE 'kept' END
+            CASE WHEN e._creel_tid IS NULL THEN 'new' WHEN {removes} AND u.request IS NULL THEN 'gone' ELSE 'kept' END
         FROM (
             SELECT b.*, count(_creel_tid) OVER equals AS _creel_old, count(*) OVER equals AS _creel_all,
                 row_number() OVER (PARTITION BY {equal_in}
@@ -42,14 +45,18 @@ pub(super) fn plan(merge: &Merge) -> String {
             WINDOW equals AS (PARTITION BY {equal_in})
         ) e {join_shelters}
         WHERE CASE WHEN e._creel_tid IS NULL THEN e._creel_nth > 2 * e._creel_old
-            ELSE {removes} AND e._creel_nth > e._creel_all - e._creel_old END;"#,
+            ELSE {can_lose_rows} AND e._creel_nth > e._creel_all - e._creel_old END;"#,
         columns = stored.of("e"),
         fresh = merge.fresh(),
         old_columns = stored.of("o"),
         join_homes = layout.join_homes(into),
         join_shelters = merge.join_shelters("e._creel_page"),
         removes = merge.removes(),
+        can_lose_rows = layout.table.load != Load::Append,
     );
+    if layout.table.load == Load::Partition && !merge.removes() {
+        sql += &defer_corrections(merge);
+    }
     if merge.removes() {
         // The closest likeness chooses first, in an order that does not depend on which page arrived first.
         let mut masks: Vec<_> = merge.masks.iter().enumerate().collect();
@@ -59,6 +66,22 @@ pub(super) fn plan(merge: &Merge) -> String {
         }
     }
     sql
+}
+
+/// A run that may remove nothing would add a corrected row beside the old one, and every sum would be wrong.
+/// So where a page that was read has lost a row, its partition takes no new rows until a complete run.
+fn defer_corrections(merge: &Merge) -> String {
+    format!(
+        "UPDATE {changes} n SET _creel_change = 'deferred' FROM (
+             SELECT DISTINCT {scope} FROM {changes}
+             WHERE _creel_change = 'kept' AND _creel_page IN (SELECT request FROM {PAGES} WHERE verdict = 'ok')
+         ) o WHERE n._creel_change = 'new' AND {old} = {new} AND NOT {differ};",
+        changes = merge.layout.changes(),
+        scope = merge.scope,
+        old = merge.scope.hash("o"),
+        new = merge.scope.hash("n"),
+        differ = merge.scope.differ("o", "n"),
+    )
 }
 
 /// With no key, what could be read of a rejected row is the best sign of which row it is. Each keeps

@@ -27,6 +27,8 @@ pub(crate) struct Merge<'a> {
     /// When the run had seen all that it would: the end of the versions that it removes.
     pub seen_at: Timestamp,
     pub is_complete: bool,
+    /// The staged pages that an earlier run, still going when this one began, fetched later.
+    pub overtaken: &'a [i32],
     pub masks: &'a IndexSet<Vec<usize>>,
 }
 
@@ -41,6 +43,8 @@ pub(crate) struct Plan {
     pub touched: u64,
     /// Rows older than the one that the table has.
     pub stale: u64,
+    /// New rows that wait for a complete run.
+    pub deferred: u64,
     pub gone: u64,
     /// Rows that are absent and stay all the same.
     pub kept: u64,
@@ -52,13 +56,29 @@ impl Merge<'_> {
         let Self { layout, .. } = self;
         let joined = layout.key().and(&["_creel_line"]);
         db.run(format!("ANALYZE {} ({joined}), {} (_creel_mask)", layout.staged(), layout.refused())).await?;
+        let overtaken = self.drop_overtaken(db).await?;
         let [losers, conflicting] = if layout.is_keyed() { db.counts(keyed::drop_losers(self)).await? } else { [0, 0] };
         db.run(if layout.is_keyed() { keyed::plan(self) } else { keyless::plan(self) }).await?;
         let count = |change| format!("count(*) FILTER (WHERE _creel_change = '{change}')");
-        let counts = ["new", "changed", "touched", "stale", "gone", "kept"].map(count).join(", ");
-        let [new, changed, touched, stale, gone, kept, listed] =
+        let counts = ["new", "changed", "touched", "stale", "deferred", "gone", "kept"].map(count).join(", ");
+        let [new, changed, touched, stale, deferred, gone, kept, listed] =
             db.counts(format!("SELECT {counts}, count(*) FROM {}", layout.changes())).await?;
-        Ok(Plan { losers, conflicting, new, changed, touched, stale, gone, kept, listed })
+        Ok(Plan { losers, conflicting, new, changed, touched, stale: stale + overtaken, deferred, gone, kept, listed })
+    }
+
+    /// What an overtaken page said is out of date. Facts do not age, and `order_by` knows better than the clock.
+    async fn drop_overtaken(&self, db: &mut Db) -> Result<u64> {
+        let table = self.layout.table;
+        if self.overtaken.is_empty() || table.load == Load::Append || table.order_by.is_some() {
+            return Ok(0);
+        }
+        let (lines, place) = (self.overtaken_lines(), self.layout.place);
+        db.run(format!("INSERT INTO {SHELTERED} SELECT {place}, request FROM {PAGES} WHERE line IN ({lines})")).await?;
+        db.run(format!("DELETE FROM {} WHERE _creel_line IN ({lines})", self.layout.staged())).await
+    }
+
+    fn overtaken_lines(&self) -> String {
+        format!("SELECT unnest(ARRAY{:?}::integer[])", self.overtaken)
     }
 
     pub async fn apply(&self, db: &mut Db, plan: &Plan) -> Result<()> {

@@ -95,7 +95,7 @@ fn is_newly_met() -> &'static str {
 /// Whether the row of the live reject `r` is still rejected in the draft, only for another reason.
 fn is_superseded() -> String {
     format!(
-        "EXISTS (SELECT FROM {} d WHERE (d.table_name, d.row_id) = (r.table_name, r.row_id) AND {})",
+        "EXISTS (SELECT FROM {} d WHERE (d.source, d.table_name, d.row_id) = (r.source, r.table_name, r.row_id) AND {})",
         Ledger::DRAFT.rejects,
         is_newly_met(),
     )

@@ -131,24 +131,29 @@ fn copy_by_key(layout: &Layout) -> String {
     )
 }
 
+/// Rows that differ only in their parser version are the same rows, and are stamped in place.
 fn copy_as_multiset(layout: &Layout) -> String {
     let (live, draft, stored) = (layout.live().current, layout.draft().current, layout.stored());
+    let mut compared = stored.clone();
+    compared.0.retain(|column| column.0 != "_parser_version");
     let numbered = |table: &str| {
         format!(
-            "(SELECT place, digest, row_number() OVER (PARTITION BY digest) AS nth
-              FROM (SELECT t.ctid AS place, sha256(textsend({})) AS digest FROM {table} t) d)",
-            stored.spelling("t"),
+            "(SELECT *, row_number() OVER (PARTITION BY digest ORDER BY version) AS nth
+              FROM (SELECT t.ctid AS place, t._parser_version AS version, sha256(textsend({})) AS digest FROM {table} t) d)",
+            compared.spelling("t"),
         )
     };
     format!(
         "LOCK TABLE {live} IN SHARE ROW EXCLUSIVE MODE;
-         WITH unmatched AS (
-             SELECT o.place AS old, n.place AS new FROM {old} o FULL JOIN {new} n USING (digest, nth)
-             WHERE o.place IS NULL OR n.place IS NULL
+         WITH unequal AS (
+             SELECT o.place AS old, n.place AS new, n.version FROM {old} o FULL JOIN {new} n USING (digest, nth)
+             WHERE o.place IS NULL OR n.place IS NULL OR o.version IS DISTINCT FROM n.version
          ), deleted AS (
-             DELETE FROM {live} o USING unmatched u WHERE o.ctid = u.old
+             DELETE FROM {live} o USING unequal u WHERE o.ctid = u.old AND u.new IS NULL
+         ), stamped AS (
+             UPDATE {live} o SET _parser_version = u.version FROM unequal u WHERE o.ctid = u.old AND u.new IS NOT NULL
          )
-         INSERT INTO {live} ({stored}) SELECT {columns} FROM {draft} n JOIN unmatched u ON n.ctid = u.new",
+         INSERT INTO {live} ({stored}) SELECT {columns} FROM {draft} n JOIN unequal u ON n.ctid = u.new AND u.old IS NULL",
         old = numbered(&live),
         new = numbered(&draft),
         columns = stored.of("n"),

@@ -12,7 +12,7 @@ use super::read::{Losses, stage_run};
 use super::survey::{KnownRun, end_of, survey};
 use crate::db::{Db, Result};
 use crate::gates::Trip;
-use crate::ledger::{Ledger, RunRow, Status, Step};
+use crate::ledger::{self, Judged, Ledger, RunRow, Status, Step};
 use crate::loader::{Context, Loader};
 use crate::publish::{Closed, Target};
 use crate::report::RunReport;
@@ -46,6 +46,8 @@ pub struct Rebuilt {
 
 #[derive(Debug, Default)]
 pub struct Refusal {
+    /// The older run whose load called for the replay.
+    pub waiting: Option<RunId>,
     /// Runs that are published, and that today's parser and gates would hold.
     pub held_now: Vec<RunId>,
     /// Why the first of them would be held.
@@ -117,6 +119,7 @@ impl Loader {
         let mut target = draft::create(db, context, &tables, from).await?;
         let (mut rebuilt, mut losses) = (Rebuilt::default(), Losses::default());
         let rows_read = replay(db, context, &mut target, runs, purpose, &mut rebuilt, &mut losses).await?;
+        db.run(format!("ANALYZE {} (id, row_id, status)", Ledger::DRAFT.rejects)).await?;
         let options = match purpose {
             Purpose::Load => Reparse::default(),
             Purpose::Reparse(options) => options,
@@ -126,7 +129,12 @@ impl Loader {
             rebuilt.difference = Difference::find(db, &tables, from, options.dry_run).await?;
             rebuilt.refusal.trips = rebuilt.difference.judge(&source.gates);
         }
-        rebuilt.refusal.would_lose_rows = would_lose_rows(db, &tables, &losses).await?;
+        rebuilt.refusal.would_lose_rows =
+            runs.iter().any(|run| run.is_published() && losses.runs.contains_key(&run.id))
+                || has_rows_from_lost_bodies(db, &tables, &losses).await?;
+        if matches!(purpose, Purpose::Load) {
+            rebuilt.refusal.waiting = runs.iter().find(|run| run.judged_with().is_none()).map(|run| run.id);
+        }
         rebuilt.losses = losses.messages();
         if options.dry_run || (rebuilt.refusal.stands() && !options.accept) {
             return Ok(rebuilt);
@@ -176,7 +184,12 @@ async fn replay(
             losses.runs.insert(run.id, error);
             continue;
         }
-        let mut end = end_of(context, run.id, !is_dry).await?;
+        // A run is closed before it is judged, so one that was judged and has no end has lost it.
+        let was_closed = run.judged_with().is_some();
+        if was_closed && context.archive.end(run.id).await?.is_none() {
+            losses.runs.insert(run.id, format!("the end.json of run {} is missing from the store", run.id));
+        }
+        let mut end = end_of(context, run.id, !is_dry && !was_closed).await?;
         let stage = stage_run(db, context, run.id, &mut end, losses).await?;
         // A late run may give a later one a different past. That one is then held, as it would have been in order.
         let is_only_reordered = |report: &RunReport| {
@@ -188,8 +201,9 @@ async fn replay(
         let report = Closed::new(db, stage, &end).await?.settle(db, context, target, &waiver).await?;
 
         let was_waived = report.status.is_published() && !report.trips.is_empty();
-        let is_held_now = (was_waived && !context.decisions.accepted.contains(&run.id))
-            || (run.is_published() && report.status == Status::Failed);
+        let is_accepted = context.decisions.accepted.contains(&run.id)
+            && !(was_waived && run.is_outdated(context) && is_worse_than_accepted(db, context, &report).await?);
+        let is_held_now = (was_waived && !is_accepted) || (run.is_published() && report.status == Status::Failed);
         let refusal = &mut rebuilt.refusal;
         if is_held_now {
             refusal.held_now.push(run.id);
@@ -217,25 +231,28 @@ async fn replay(
     Ok(rows_read)
 }
 
-/// Whether any stored version came from a response that can no longer be read.
-async fn would_lose_rows(db: &mut Db, tables: &[Fitted<'_>], losses: &Losses) -> Result<bool> {
-    if losses.bodies.is_empty() && losses.runs.is_empty() {
+/// An acceptance is for what its giver saw. Another parser may trip other gates, or read far fewer rows.
+async fn is_worse_than_accepted(db: &mut Db, Context { source, .. }: &Context, report: &RunReport) -> Result<bool> {
+    let is_worse = |before: &Judged| {
+        let is_new = |trip: &Trip| trip.table == before.name && !before.tripped.contains(&trip.gate);
+        let good_rows = report.tables.iter().find(|table| table.name == before.name).map(|table| table.fill.rows);
+        let lost = before.good_rows.saturating_sub(good_rows.unwrap_or(before.good_rows));
+        report.trips.iter().any(is_new) || source.gates.max_rejected.is_exceeded_by(lost, before.good_rows)
+    };
+    Ok(ledger::judged_tables(db, &source.name, report.id).await?.iter().any(is_worse))
+}
+
+/// Whether any stored version came from a body that can no longer be read.
+async fn has_rows_from_lost_bodies(db: &mut Db, tables: &[Fitted<'_>], losses: &Losses) -> Result<bool> {
+    if losses.bodies.is_empty() {
         return Ok(false);
     }
-    let among =
-        |column: &str, json: String| format!("{column} IN (SELECT jsonb_object_keys({}::jsonb))", literal(json));
-    let is_lost = format!(
-        "{} OR {}",
-        among("_raw_key", serde_json::to_string(&losses.bodies)?),
-        among("_run_id", serde_json::to_string(&losses.runs)?),
-    );
+    let lost = format!("SELECT jsonb_object_keys({}::jsonb)", literal(serde_json::to_string(&losses.bodies)?));
     for table in tables {
         let live = table.layout.live();
         for (relation, name) in [(&table.current, &live.current), (&table.past, &live.past)] {
-            let has_lineage =
-                |table: &schema::Relation| table.type_of("_raw_key").and(table.type_of("_run_id")).is_some();
-            if relation.as_ref().is_some_and(has_lineage)
-                && db.exists(&format!("SELECT FROM {name} WHERE {is_lost}")).await?
+            if relation.as_ref().is_some_and(|relation| relation.type_of("_raw_key") == Some("text"))
+                && db.exists(&format!("SELECT FROM {name} WHERE _raw_key IN ({lost})")).await?
             {
                 return Ok(true);
             }

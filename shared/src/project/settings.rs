@@ -142,7 +142,9 @@ impl fmt::Display for DatabaseUrl {
         let mut url = self.0.clone();
         // This fails only for a URL with no host, which has no password either.
         let _ = url.set_password(None);
-        let is_public = |pair: &&str| !pair.split('=').next().is_some_and(|name| name.ends_with("password"));
+        // A misspelt `password` is as secret as the real one, so only what is known to be harmless is shown.
+        let public = "host hostaddr port dbname user options application_name connect_timeout sslmode sslrootcert sslcert sslkey";
+        let is_public = |pair: &&str| public.split(' ').any(|name| pair.split('=').next() == Some(name));
         let query = self.0.query().map(|query| query.split('&').filter(is_public).collect::<Vec<_>>().join("&"));
         url.set_query(query.as_deref().filter(|query| !query.is_empty()));
         url.fmt(f)

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use creel_shared::archive::warc::{Import, ImportedRun, Survey, Tally};
 use creel_shared::project::Source;
+use creel_shared::response::now;
 use creel_shared::run_id::RunId;
 use creel_shared::text::{counted, printable};
 
@@ -81,12 +82,15 @@ fn summary(
     lines
 }
 
-/// Why some of the new responses will give no rows.
+/// Why some of the new responses will not give the rows that one would expect.
 fn warnings(source: &Source, runs: &[ImportedRun]) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(first) = tallies(runs).find_map(|tally| tally.first_failure.as_ref()) {
         let failed = counted(tallies(runs).map(|tally| tally.failed).sum::<u64>(), "response");
         lines.push(format!("{failed} not whole, and never to be parsed, such as {first}"));
+    }
+    if let Some(run) = runs.iter().find(|run| run.written.is_some() && run.end.finished_at > now()) {
+        lines.push(format!("run {} is dated in the future, so its rows will outrank those fetched until then", run.id));
     }
     let unmatched: u64 = tallies(runs).map(|tally| tally.unmatched).sum();
     if unmatched > 0 {

@@ -32,6 +32,11 @@ pub async fn run(console: &Console, source: &str) -> Result<Exit> {
         logging::error(&format!("{source}: {lost} missing or damaged; restore from a copy of the store"));
         return Ok(Exit::Failure);
     }
+    if runs == 0 {
+        tracing::warn!("the store has no run of {source}; is it the right one?");
+        console.summary(&[format!("{source}: nothing to verify: 0 runs")])?;
+        return Ok(Exit::Success);
+    }
     let open = if open_runs > 0 { format!(" ({open_runs} with no end record)") } else { String::new() };
     let bodies = if bodies == 1 { "1 body".to_owned() } else { format!("{bodies} bodies") };
     let (runs, segments) = (counted(runs, "run"), counted(segments, "manifest segment"));

@@ -12,6 +12,7 @@ use creel_loader::{QueuedReject, RejectFilter, Warehouse};
 use creel_shared::reading::Reason;
 use creel_shared::text::counted;
 use serde_json::json;
+use strum::VariantNames;
 
 use crate::console::Console;
 use crate::exit::Exit;
@@ -39,6 +40,11 @@ pub async fn run(console: &Console, warehouse: &mut Warehouse, filter: &RejectFi
         sheet.push(&reject).with_context(|| unwritable(&sheet.path))
     };
     warehouse.rejects(filter, write).await?;
+    // Someone may have written in an earlier export's file, so it is not deleted.
+    let unwritten = Reason::VARIANTS.iter().map(|reason| folder.join(format!("{reason}.csv")));
+    for path in unwritten.filter(|path| path.exists() && sheets.values().all(|sheet| sheet.path != *path)) {
+        tracing::warn!("{} is from an earlier export; no reject has that reason now", path.display());
+    }
     if sheets.is_empty() {
         console.summary(&["No reject matches, so no file was written.".to_owned()])?;
     }

@@ -10,12 +10,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use creel_loader::{QueuedReject, RejectFilter, RejectStatus, Rejudge, Warehouse};
 use creel_shared::reading::Reason;
-use creel_shared::text::{counted, excerpt};
+use creel_shared::text::{counted, excerpt, suggestion};
 use strum::VariantNames;
 
 use super::load;
 use crate::console::Console;
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::project::{self, Project};
 
 /// How many rejects the table shows. `--json` and `export` give them all.
@@ -100,6 +100,10 @@ impl Selection {
         let (ids, sources): (Vec<_>, Vec<_>) = names.into_iter().partition(is_id);
         for name in &sources {
             project.source(name)?;
+        }
+        let tables = || project.sources.iter().flat_map(|ready| &ready.source.tables).map(|table| &*table.name);
+        if let Some(table) = table.as_ref().filter(|table| tables().all(|name| name != *table)) {
+            return Err(Usage(format!("no table is called {}; {}", excerpt(table), suggestion(table, tables()))).into());
         }
         let status = status.or((!all && ids.is_empty()).then_some(RejectStatus::Pending));
         Ok(RejectFilter { ids, sources, status, table, reason, owner })

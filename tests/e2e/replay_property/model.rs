@@ -152,18 +152,27 @@ impl Model {
         let mut counts = Counts::default();
         let mut unmatched = std::mem::take(&mut tables.open);
         unmatched.sort_by_key(|old| (old.run, old.url.clone()));
+        let mut added = Vec::new();
         for new in &seen.good {
             match unmatched.iter().position(|old| old.item == new.item && same_place(old, new)) {
-                Some(place) => (counts.unchanged += 1, tables.open.push(unmatched.remove(place))),
-                None => (counts.inserted += 1, tables.open.push(new.clone())),
-            };
+                Some(place) => tables.open.push(unmatched.remove(place)),
+                None => added.push(new),
+            }
+        }
+        counts.unchanged = tables.open.len();
+        let saw_all = seen.is_complete && seen.unread.is_empty();
+        for new in added {
+            let may_correct = |old: &Version| old.item.shelf == new.item.shelf && read_at(&old.url).is_some();
+            if load == "partition" && !saw_all && unmatched.iter().any(may_correct) {
+                counts.duplicate += 1;
+            } else {
+                counts.inserted += 1;
+                tables.open.push(new.clone());
+            }
         }
         let is_absent = |old: &mut Version| match load {
             "by_page" => read_at(&old.url).is_some(),
-            "partition" => {
-                let is_covered = seen.good.iter().any(|new| new.item.shelf == old.item.shelf);
-                seen.is_complete && is_covered && !seen.unread.contains(old.url.as_str())
-            }
+            "partition" => saw_all && seen.good.iter().any(|new| new.item.shelf == old.item.shelf),
             _ => false,
         };
         let mut absent: Vec<Version> = unmatched.extract_if(.., is_absent).collect();

@@ -79,6 +79,9 @@ impl<'a> Import<'a> {
 
     pub async fn next_run(&mut self) -> Result<Option<ImportedRun>, WarcError> {
         let Some(run) = self.waiting.next() else { return Ok(None) };
+        if let Some((id, end)) = self.exported_from_here(run).await? {
+            return Ok(Some(ImportedRun { id, end, written: None }));
+        }
         let id = RunId::free_at(run.started_at, |id| self.taken.contains(&id));
         let ending = Ending::Imported { digest: self.digest(run) };
         if let Some((id, end)) = self.earlier_import(run.started_at, id, ending).await? {
@@ -113,6 +116,16 @@ impl<'a> Import<'a> {
             }
         }
         digest.0
+    }
+
+    /// The run that this one is an export of, if this archive has it whole. A second copy would be an import,
+    /// which removes nothing, and so would bring back every row that was removed.
+    async fn exported_from_here(&mut self, run: &PlannedRun) -> Result<Option<(RunId, RunEnd)>, ArchiveError> {
+        let Some(id) = run.exported else { return Ok(None) };
+        let Some(end) = self.end(id).await?.cloned() else { return Ok(None) };
+        // Another source may have a run of the same id, but hardly a fetch in the same microsecond.
+        let is_same = self.archive.manifest(id).try_any(|fetch| std::future::ready(fetch.fetched_at == run.started_at));
+        Ok((unless_lost(is_same.await)? == Some(true)).then_some((id, end)))
     }
 
     /// Looks among the runs of that second and, where those borrowed ids from later ones, up to `free`.

@@ -10,6 +10,7 @@ use super::capture::{Capture, Content};
 use super::pairing::Captures;
 use super::revisit::Revisit;
 use crate::archive::{ArchiveError, ContentHash};
+use crate::run_id::RunId;
 
 /// Files that were read to their ends without fault.
 pub struct Survey {
@@ -30,6 +31,8 @@ pub(super) struct PlannedRun {
     pub finished_at: Timestamp,
     pub fingerprint: Fingerprint,
     pub revisits: Vec<Revisit>,
+    /// The run that creel exported it from.
+    pub exported: Option<RunId>,
 }
 
 /// A hash of captures in order: their requests, times, statuses and bodies.
@@ -83,6 +86,7 @@ impl Survey {
                     finished_at,
                     fingerprint,
                     revisits,
+                    exported: its_run,
                 });
                 (requested, exported_run) = (HashSet::new(), its_run);
             }
