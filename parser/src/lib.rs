@@ -34,7 +34,7 @@ use creel_shared::response::{Fetch, Outcome, Via};
 use crate::verdict::Kind;
 
 /// Raise this with any change that reads an archived response differently, so that tables show the mix.
-const ENGINE_REVISION: u32 = 1;
+const ENGINE_REVISION: u32 = 2;
 
 #[derive(Debug)]
 pub struct Parser {

@@ -11,7 +11,7 @@ use creel_shared::reading::{Carry, Link};
 use creel_shared::response::Via;
 use creel_shared::secret::url_with_placeholders;
 use creel_shared::text::excerpt;
-use url::Url;
+use url::{Position, Url};
 
 use crate::body::Body;
 use crate::carry;
@@ -48,11 +48,35 @@ pub fn follow(source: &Source, selection: &Selection, follow: &Follow) -> Result
     Ok(Followed { links, matches: if follow.rows.is_some() { rows.len() } else { values.len() } })
 }
 
-/// The URL of the first match, if it is a link.
+/// The URL of the first match. Nothing, if there is none or it is a disabled link.
 pub fn first(selection: &Selection, key: &str, selector: &Selector) -> Result<Option<Url>, String> {
     let references = selection.references(&Item::Page, selector, false);
     check_readable(key, selector, &references)?;
-    Ok(references.iter().flatten().next().and_then(|item| resolve(selection.body, item.text().trimmed())))
+    let Some(item) = references.iter().flatten().next() else { return Ok(None) };
+    let text = item.text();
+    let reference = text.trimmed();
+    if reference.is_empty() || reference.starts_with('#') {
+        return Ok(None);
+    }
+    let cause = match selection.body.resolve(reference) {
+        Ok(url) if url.scheme() == "javascript" && does_nothing(&url[Position::BeforePath..]) => return Ok(None),
+        Ok(url) if url.scheme() == "javascript" => "is a script, and scripts are not run".to_owned(),
+        Ok(url) => match for_the_web(url) {
+            Some(url) => return Ok(Some(url)),
+            None => "is not an http(s) URL".to_owned(),
+        },
+        Err(why) => format!("is not a URL: {why}"),
+    };
+    Err(format!("`{key}` found {}, which {cause}", excerpt(reference)))
+}
+
+/// Whether a `javascript:` link is one of the usual ways to disable a link.
+fn does_nothing(script: &str) -> bool {
+    let script = script.replace("%20", "").replace([' ', '(', ')', '\'', '"'], "").to_ascii_lowercase();
+    script.split(';').all(|statement| {
+        let value = ["void", "return"].iter().find_map(|word| statement.strip_prefix(word)).unwrap_or(statement);
+        matches!(value, "" | "0" | "false" | "null" | "undefined" | "//" | "#" | "{}")
+    })
 }
 
 /// A scraped URL, if it is one that can be requested.

@@ -3,12 +3,13 @@
 
 use creel_shared::project::{Problems, Source};
 use creel_shared::reading::{Content, Inherited, Reading, Record, Verdict};
-use creel_shared::response::{Fetch, Response};
+use creel_shared::response::{Fetch, Response, Via};
 
 use crate::body::Body;
 use crate::describe::describe;
 use crate::digest::Digest;
 use crate::format::Needs;
+use crate::links::Followed;
 use crate::select::Selection;
 use crate::table::{self, TableReader};
 use crate::wall::{self, Wall};
@@ -57,6 +58,10 @@ impl Kind {
         if let Some(reading) = of_status(response.status, wall) {
             return reading;
         }
+        // Under `paginate` an empty page is the end. With `next`, the site has said that there is more.
+        if fetch.via == Via::Next && page.next.is_some() && (body.is_blank() || bytes.trim_ascii().is_empty()) {
+            return Reading::not_ok(Verdict::Unexpected, "the body is empty, though a `next` link led here");
+        }
         match (body.misfit(self.needs), &page.expect) {
             (Some(misfit), _) => match wall() {
                 Some(wall) => Reading::not_ok(Verdict::Blocked, wall.reason),
@@ -97,11 +102,7 @@ impl Kind {
         let page = &source.pages[self.place];
         let followed = page.follow.iter().map(|follow| links::follow(source, selection, follow));
         let followed = followed.collect::<Result<Vec<_>, _>>()?;
-        // Where counts differ, as for products and their variants, too small a step only reads some records twice.
-        let listed = tables.iter().filter(|(place, _)| source.tables[*place].rows.is_some());
-        let rows = listed.map(|(_, records)| records.len()).filter(|count| *count > 0).min();
-        let matches = || followed.iter().map(|followed| followed.matches).filter(|count| *count > 0).min();
-        let records = source.counts_records(self.place).then(|| rows.or_else(matches).unwrap_or(0));
+        let records = source.counts_records(self.place).then(|| self.count_records(source, &tables, &followed));
 
         let mut links = Vec::from_iter(paging::next(selection, page, self.place, records)?);
         for link in followed.into_iter().flat_map(|followed| followed.links) {
@@ -112,6 +113,20 @@ impl Kind {
         }
         let digest = digest.filter(|_| records != Some(0)).and_then(Digest::finish);
         Ok(Content { links, tables, digest, ..Content::default() })
+    }
+
+    /// Where counts differ, as for products and their variants, this is the least above zero: too large a step
+    /// skips records, and too small a one only reads some twice.
+    fn count_records(&self, source: &Source, tables: &[(usize, Vec<Record>)], followed: &[Followed]) -> usize {
+        let listed = || tables.iter().filter(|(place, _)| source.tables[*place].rows.is_some());
+        // Links without `rows` need not be one to a record. A lone one would cost a request for each record, and
+        // a table with no key would keep every record that was read twice.
+        let may_reread = listed().all(|(place, _)| !source.tables[*place].key.is_empty());
+        let follows = source.pages[self.place].follow.iter().zip(followed);
+        let counted = follows.filter(|(follow, followed)| follow.rows.is_some() || may_reread && followed.matches > 1);
+        let counts = listed().map(|(_, records)| records.len()).chain(counted.map(|(_, followed)| followed.matches));
+        let of_any_follow = || followed.iter().map(|followed| followed.matches).filter(|count| *count > 0).min();
+        counts.filter(|count| *count > 0).min().or_else(of_any_follow).unwrap_or(0)
     }
 }
 

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::error::Error;
 
 /// How much of a scraped value a message shows.
-const EXCERPT_CHARS: usize = 80;
+pub(crate) const EXCERPT_CHARS: usize = 80;
+/// Ends an excerpt that was cut. The scrubber looks before it for the start of a secret.
+pub(crate) const CUT: char = '…';
 
 /// Writes control and direction-changing characters as escapes, so that the text cannot steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -22,7 +24,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// The start of a value, printable and in quotes.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("\"{}…\"", printable(&text[..end])),
+        Some((end, _)) => format!("\"{}{CUT}\"", printable(&text[..end])),
         None => format!("\"{}\"", printable(text)),
     }
 }

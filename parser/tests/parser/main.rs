@@ -1,6 +1,7 @@
 //! The parser's tests, through its public interface and in one binary.
 #![cfg(test)]
 
+mod echoes;
 mod fixtures;
 mod harness;
 mod properties;

@@ -217,3 +217,55 @@ fn the_plan_changes_with_the_requests_and_not_with_the_columns() {
         assert_ne!(plan("", ID), plan(page, ID), "{page}");
     }
 }
+
+#[test]
+fn an_offset_is_not_misled_by_nested_rows() {
+    let step = |follow: &str, table: &str| {
+        let page = format!("paginate = {{ kind = 'offset', param = 'o' }}\nfollow = {{ page = 'page', {follow} }}");
+        let site = Site::new(&page, &format!("rows.json = '$.items[*].v[*]'\n{table}"), ID);
+        let body = r#"{"about":"/us","items":[{"u":"/a","v":[1,2]},{"u":"/b","v":[3,4]},{"u":"/c","v":[5,6]}]}"#;
+        links(at(&site, "/?o=0", body)).remove(0)
+    };
+    assert_eq!(step("rows.json = '$.items[*]', json = '$.u'", ""), "/?o=3");
+    assert_eq!(step("json = '$.items[*].u'", "key = 'id'"), "/?o=3");
+    assert_eq!(step("json = '$.items[*].u'", ""), "/?o=6");
+    assert_eq!(step("json = '$.about'", "key = 'id'"), "/?o=6");
+    assert_eq!(step("rows.json = '$.none[*]', json = '$.u'", ""), "/?o=6");
+}
+
+#[test]
+fn a_next_link_that_cannot_be_followed_is_not_the_end_unless_it_is_disabled() {
+    let site = Site::new("next.css = 'a'", "rows.css = 'li'", "id.css = ':scope'");
+    let page = |href: &str| site.read(200, HTML, format!("<li>1</li><a {href}>next</a>"));
+    for (href, cause) in [
+        ("javascript:__doPostBack(2)", "is a script, and scripts are not run"),
+        ("javascript:void(go(2))", "is a script, and scripts are not run"),
+        ("http://[", "is not a URL: invalid IPv6 address"),
+        ("ftp://shop.example/2", "is not an http(s) URL"),
+    ] {
+        let reading = page(&format!("href='{href}'"));
+        assert_eq!(reading.verdict_name(), "unexpected");
+        assert_eq!(links(reading), [format!("`next` found \"{href}\", which {cause}")]);
+    }
+    assert!(links(page("")).is_empty());
+    for href in ["", "#", "#top", "javascript:", "javascript:;", "JavaScript: void(0);", "javascript:return false"] {
+        assert!(links(page(&format!("href='{href}'"))).is_empty(), "{href}");
+    }
+}
+
+#[test]
+fn a_blank_page_is_unexpected_only_where_a_next_link_led_to_it() {
+    let verdict = |page: &str, via, status, body: &str| {
+        let mut fetch = fetch(status, HTML, body.as_bytes());
+        fetch.via = via;
+        let site = Site::new(page, "rows.css = 'li'", "id.css = ':scope'");
+        site.parser.read(&fetch, body.as_bytes(), &Inherited::default()).verdict_name()
+    };
+    for body in ["", " \r\n", "\u{feff}"] {
+        assert_eq!(verdict("next.css = 'a'", Via::Next, 200, body), "unexpected");
+        assert_eq!(verdict("next.header = 'Link'", Via::Next, 200, body), "unexpected");
+        assert_eq!(verdict("next.css = 'a'", Via::Start, 200, body), "ok");
+        assert_eq!(verdict("paginate = { kind = 'page', param = 'p' }", Via::Next, 200, body), "ok");
+    }
+    assert_eq!(verdict("next.css = 'a'", Via::Next, 204, ""), "ok");
+}

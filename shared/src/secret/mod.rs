@@ -1,5 +1,6 @@
 //! Secrets. A request holds only their placeholders until the moment that it is sent.
 
+mod carried;
 mod name;
 mod scrubber;
 mod scrubbing_reader;

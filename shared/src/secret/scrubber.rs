@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ use url::Url;
 use super::spelling::{self, Escape};
 use super::stand_in::{DOMAIN, PLACEHOLDER, in_url, shown_in};
 use crate::response::Headers;
+use crate::text::CUT;
 
 /// A value shorter than this, such as a region's name, is also part of innocent words.
 pub(super) const SHORT: usize = 8;
@@ -40,6 +42,8 @@ struct Needle {
     value: String,
     placeholder: String,
     pattern: Regex,
+    /// Compiled when a message first has a cut excerpt, which few have.
+    cut_pattern: OnceLock<Option<Regex>>,
 }
 
 impl Scrubber {
@@ -50,7 +54,8 @@ impl Scrubber {
         }
         // The pattern is escaped, so with no limit on its size it always compiles.
         if let Ok(pattern) = RegexBuilder::new(&spelling::pattern(value)).size_limit(usize::MAX).build() {
-            self.0.push(Needle { value: value.to_owned(), placeholder: in_url(placeholder).into_owned(), pattern });
+            let placeholder = in_url(placeholder).into_owned();
+            self.0.push(Needle { value: value.to_owned(), placeholder, pattern, cut_pattern: OnceLock::new() });
         }
     }
 
@@ -90,9 +95,20 @@ impl Scrubber {
         self.replace(&text, |needle, before| needle.is_base() && is_root(before))
     }
 
-    /// As [`Self::text`], for people to read.
+    /// As [`Self::text`], for people to read. It also replaces a secret that an excerpt has cut short.
     pub fn message(&self, text: &str) -> String {
-        shown_in(&self.text(text))
+        // Cut secrets go first, since a shorter secret inside one would hide it once replaced.
+        let pieces = text.split_inclusive(CUT).map(|piece| self.without_cut_secret(piece));
+        shown_in(&self.text(&pieces.collect::<String>()))
+    }
+
+    fn without_cut_secret<'a>(&self, piece: &'a str) -> Cow<'a, str> {
+        let Some(text) = piece.strip_suffix(CUT) else { return Cow::Borrowed(piece) };
+        let starts = self.0.iter().filter_map(|needle| Some((needle.cut_start(text)?, &needle.placeholder)));
+        match starts.min_by_key(|(start, _)| *start) {
+            Some((start, placeholder)) => Cow::Owned(format!("{}{placeholder}{CUT}", &text[..start])),
+            None => Cow::Borrowed(piece),
+        }
     }
 
     /// The URL with placeholders, and without the parameter `key_param` if that holds one. Nothing, if what is
@@ -169,6 +185,15 @@ impl Needle {
         self.value.len() < SHORT && !self.is_address()
     }
 
+    /// Where the value begins, if `text` ends part of the way through it.
+    fn cut_start(&self, text: &str) -> Option<usize> {
+        if self.value.len() <= SHORT {
+            return None;
+        }
+        let compile = || RegexBuilder::new(&spelling::cut_pattern(&self.value, SHORT)).size_limit(usize::MAX).build();
+        Some(self.cut_pattern.get_or_init(|| compile().ok()).as_ref()?.find(text.as_bytes())?.start())
+    }
+
     fn places<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
         // Port 4000 is no echo in port 40001, nor a host in a longer name.
         let joins =
@@ -230,6 +255,20 @@ mod tests {
             let recovered = Scrubber::recover(&scrubber(KEY).echoes(body.as_bytes()), body.as_bytes());
             assert_eq!(recovered, [(KEY.to_owned(), "${env:KEY}".to_owned())], "{written}");
         }
+    }
+
+    #[test]
+    fn a_secret_is_scrubbed_wherever_an_excerpt_cuts_it() {
+        let key = "abcdefgh/+ é\r\n\"&".repeat(9);
+        let scrubber = scrubber(&key);
+        let json = serde_json::Value::from(&*key).to_string();
+        for written in [&key, &crate::project::percent_encode(&key), &json[1..json.len() - 1]] {
+            for before in (0..=72).map(|length| "-".repeat(length)) {
+                let message = scrubber.message(&crate::text::excerpt(&format!("{before}{written}")));
+                assert_eq!(message, format!("\"{before}${{env:KEY}}…\""));
+            }
+        }
+        assert_eq!(scrubber.message("abcdefg… abcdefghX…"), "abcdefg… abcdefghX…");
     }
 
     #[test]

@@ -1,11 +1,11 @@
-//! A parser whose links and reasons hold no echoed secret. It is as pure as the parser: it learns the secrets
-//! from the body and its line, never from the environment.
+//! A parser whose links, carried values, reasons and faults hold no echoed secret. It is as pure as the parser:
+//! it learns the secrets from the body and its line, never from the environment.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Scrubber;
+use super::{Scrubber, carried};
 use crate::project::Source;
-use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading};
+use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading, Record};
 use crate::response::{Fetch, Via};
 
 /// Each secret with its placeholder.
@@ -34,7 +34,9 @@ impl<R> ScrubbingReader<R> {
     }
 
     /// Gives false if the link cannot be written without its secret.
-    fn scrub(&self, link: &mut Link, scrubber: &Scrubber) -> bool {
+    fn scrub(&self, link: &mut Link, inherited: &Inherited, scrubber: &Scrubber) -> bool {
+        carried::scrub(link, &inherited.carry, scrubber, &self.source);
+        carried::restore_in_json(link, &inherited.carry);
         // `paginate` counts its own pages, and its `page=2` is no echo of a secret that happens to be 2.
         let is_counted = link.via == Via::Next && self.source.pages.get(link.page).is_some_and(|p| p.next.is_none());
         let scrubber = if is_counted { &scrubber.without_short_values() } else { scrubber };
@@ -52,12 +54,20 @@ impl<R: Reader> Reader for ScrubbingReader<R> {
         let mut reading = self.parser.read(fetch, body, inherited);
         // A link from a header was scrubbed with the header, and has only its key parameter left to lose.
         let scrubber = match (&*fetch.notes.echoes, self.source.fetch.key_param()) {
-            ([], None) => return reading,
-            ([], Some(_)) => Arc::default(),
+            ([], None) if !carried::has_echoes(&inherited.carry) => return reading,
+            ([], _) => Arc::default(),
             (echoes, _) => self.scrubber(Scrubber::recover(echoes, body)),
         };
         match &mut reading {
-            Reading::Ok(content) => content.links.retain_mut(|link| self.scrub(link, &scrubber)),
+            Reading::Ok(content) => {
+                content.links.retain_mut(|link| self.scrub(link, inherited, &scrubber));
+                for record in content.tables.iter_mut().flat_map(|(_, records)| records) {
+                    let Record::Rejected(reject) = record else { continue };
+                    for fault in std::iter::once(&mut reject.fault).chain(&mut reject.other_faults) {
+                        fault.detail = scrubber.message(&fault.detail);
+                    }
+                }
+            }
             Reading::NotOk { reason, .. } => *reason = scrubber.message(reason),
         }
         reading

@@ -5,6 +5,8 @@ use std::fmt::Write;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
+use crate::text::EXCERPT_CHARS;
+
 /// One layer of escaping. A spelling lists its layers, the outermost first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,6 +35,8 @@ pub(super) fn pattern(value: &str) -> String {
         let short = match c {
             '/' | '"' | '\\' => Some(format!("\\{c}")),
             '\n' => Some(r"\n".to_owned()),
+            '\r' => Some(r"\r".to_owned()),
+            '\t' => Some(r"\t".to_owned()),
             ' ' => Some("+".to_owned()),
             _ => None,
         };
@@ -44,6 +48,16 @@ pub(super) fn pattern(value: &str) -> String {
         let _ = write!(pattern, "(?:{ways})");
     }
     pattern
+}
+
+/// A regex for a text that ends in the start of `value`: `least` bytes of it or more, and perhaps half an escape.
+pub(super) fn cut_pattern(value: &str, least: usize) -> String {
+    let piece = |(at, c): (usize, char)| match pattern(&c.to_string()) {
+        ways if at < least => ways,
+        ways if c.is_ascii_alphanumeric() => format!("(?:{ways}|$)"),
+        ways => format!(r"(?:{ways}|(?:[%&\\][%#\\0-9A-Za-z]*)?$)"),
+    };
+    value.char_indices().take(EXCERPT_CHARS).map(piece).collect::<String>() + "$"
 }
 
 /// The layers that turn `value` into `written`, if any do.
