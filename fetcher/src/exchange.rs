@@ -1,9 +1,12 @@
 //! One request on the wire and its answer. A body is given whole or not at all, and never grows past `max_body`.
 
+mod coding;
+
 use bytes::Bytes;
 use creel_shared::project::FetchSettings;
 use creel_shared::response::Headers;
 use reqwest::header::{CONTENT_LENGTH, COOKIE, HeaderValue, LOCATION};
+use tokio::sync::MutexGuard;
 
 use crate::failure::Failure;
 use crate::host::Host;
@@ -26,11 +29,13 @@ pub(crate) struct Received {
 
 pub(crate) async fn exchange(
     host: &Host,
+    next_in_line: Option<MutexGuard<'_, ()>>,
     outgoing: &Outgoing<'_>,
     settings: &FetchSettings,
 ) -> Result<Answer, Failure> {
     let Outgoing { method, url, headers, body, cookies } = outgoing;
     let turn = host.turn(url).await?;
+    drop(next_in_line);
     // Cookies are read after the wait, in which other answers may have changed them.
     let mut headers = headers.clone();
     if let Some(cookie) = cookies.header(url, headers.get(COOKIE)) {
@@ -74,5 +79,5 @@ async fn read(mut response: reqwest::Response, max_body: u64) -> Result<Answer, 
         }
         body.extend_from_slice(&chunk);
     }
-    Ok(Answer::Page(Received { status, headers, body: body.into() }))
+    coding::remove(Received { status, headers, body: body.into() }, max_body).map(Answer::Page)
 }

@@ -17,6 +17,8 @@ use crate::pace::{MOST_REFUSALS, Pace};
 use crate::retry_after;
 
 const LONGEST_CRAWL_DELAY: Duration = Duration::from_secs(5 * 60);
+/// How far ahead of its turn a request is made ready, so that a late timer costs no rate.
+const LEAD: Duration = Duration::from_millis(20);
 
 pub(crate) struct Host {
     name: String,
@@ -24,6 +26,8 @@ pub(crate) struct Host {
     permits: Semaphore,
     /// The lock is fair, so it serves waiters in order and only the first of them sleeps.
     queue: tokio::sync::Mutex<()>,
+    /// Where requests wait that take a token at the last moment. The token's own request passes them.
+    approach: tokio::sync::Mutex<()>,
     pace: Mutex<Pace>,
     /// Wakes that sleeper when it may be due sooner.
     hastened: Notify,
@@ -47,6 +51,7 @@ impl Host {
             clients,
             permits: Semaphore::new(settings.concurrency),
             queue: tokio::sync::Mutex::default(),
+            approach: tokio::sync::Mutex::default(),
             pace: Mutex::new(Pace::new(settings.rate)),
             hastened: Notify::new(),
             max_retry_after: settings.max_retry_after,
@@ -58,7 +63,29 @@ impl Host {
     /// Waits until `url` may be sent. Fails at once when the host is given up.
     pub async fn turn(&self, url: &Url) -> Result<Turn<'_>, Failure> {
         let turn = self.given_up.run_until_cancelled(self.wait_for_turn(url)).await;
-        turn.ok_or_else(|| Failure::lasting(self.why_given_up.get().cloned().unwrap_or_default()))
+        turn.ok_or_else(|| self.abandoned())
+    }
+
+    /// Waits until a turn is at hand, and keeps other callers back until the guard is dropped. It holds neither
+    /// a permit nor the queue, so the caller may first send another request to this host.
+    pub async fn approach(&self) -> Result<tokio::sync::MutexGuard<'_, ()>, Failure> {
+        let wait = async {
+            let next_in_line = self.approach.lock().await;
+            drop(self.permits.acquire().await);
+            loop {
+                let now = Instant::now();
+                let due = locked(&self.pace).due(now);
+                if due <= now + LEAD {
+                    return next_in_line;
+                }
+                let _ = tokio::time::timeout_at(due - LEAD, self.hastened.notified()).await;
+            }
+        };
+        self.given_up.run_until_cancelled(wait).await.ok_or_else(|| self.abandoned())
+    }
+
+    fn abandoned(&self) -> Failure {
+        Failure::lasting(self.why_given_up.get().cloned().unwrap_or_default())
     }
 
     async fn wait_for_turn(&self, url: &Url) -> Turn<'_> {

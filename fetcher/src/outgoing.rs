@@ -10,6 +10,7 @@ use url::{Origin, Url, form_urlencoded};
 
 use crate::cookies::Cookies;
 use crate::failure::Failure;
+use crate::login::Bearer;
 use crate::reuse::Conditions;
 use crate::session::Session;
 
@@ -26,6 +27,8 @@ pub(crate) struct Trip<'a> {
     pub conditions: Option<&'a Conditions>,
     /// A login's token, or a client's proof on the way to one.
     pub authorization: Option<&'a HeaderValue>,
+    /// Gives each hop its `authorization`.
+    pub bearer: Option<&'a Bearer<'a>>,
     /// If this is a step of a login, and no page: the one origin that may have its body and `authorization`.
     pub login: Option<&'a Origin>,
 }
@@ -40,7 +43,15 @@ pub(crate) struct Outgoing<'a> {
 
 impl<'a> Trip<'a> {
     pub fn new(request: &'a Request) -> Self {
-        Self { request, body_is_json: false, parent: None, conditions: None, authorization: None, login: None }
+        Self {
+            request,
+            body_is_json: false,
+            parent: None,
+            conditions: None,
+            authorization: None,
+            bearer: None,
+            login: None,
+        }
     }
 
     pub fn trusts(&self, origin: &Origin, session: &Session) -> bool {
@@ -105,8 +116,13 @@ impl<'a> Outgoing<'a> {
         };
         let method =
             Method::from_bytes(hop.method.as_bytes()).map_err(|_| Failure::lasting("the method is not valid"))?;
-        let outside = session.outside_cookies.as_ref().filter(|_| !is_trusted && trip.login.is_none());
-        Ok(Self { method, url: address, headers, body, cookies: outside.unwrap_or(&session.cookies) })
+        // A login may pass through other origins, and needs its cookies when it comes back.
+        let is_inside = is_trusted || trip.login.is_some_and(|login| is_own || *login == origin);
+        let cookies = match &session.outside_cookies {
+            Some(outside) if !is_inside => session.named_cookies.get(&origin).unwrap_or(outside),
+            _ => &session.cookies,
+        };
+        Ok(Self { method, url: address, headers, body, cookies })
     }
 }
 

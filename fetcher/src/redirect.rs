@@ -38,8 +38,15 @@ pub(crate) async fn follow(
         if let Some(from) = from.map(|from| from.origin()).filter(|from| *from != origin) {
             has_strayed |= !(trip.trusts(&from, session) && trip.trusts(&origin, session));
         }
-        let outgoing = Outgoing::new(trip, &hop, address, has_strayed, session)?;
-        let (status, to) = match exchange(&hosts.any(&hop.url), &outgoing, &hosts.settings).await? {
+        let host = hosts.any(&hop.url);
+        // A token is taken after the wait for the host, which it might not outlast.
+        let (next_in_line, token) = match trip.bearer.filter(|_| !has_strayed && trip.trusts(&origin, session)) {
+            Some(bearer) => (Some(host.approach().await?), bearer.token(session, hosts).await?),
+            None => (None, None),
+        };
+        let trip = Trip { authorization: token.as_ref().or(trip.authorization), ..*trip };
+        let outgoing = Outgoing::new(&trip, &hop, address, has_strayed, session)?;
+        let (status, to) = match exchange(&host, next_in_line, &outgoing, &hosts.settings).await? {
             Answer::Page(received) => return Ok(received),
             Answer::Redirect { status, location } => (status, target(&outgoing.url, &location)?),
         };

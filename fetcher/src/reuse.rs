@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use creel_shared::archive::{Archive, ArchiveError, LineAddress};
 use creel_shared::project::Source;
-use creel_shared::response::{Fetch, Request, RequestId};
+use creel_shared::response::{Fetch, Headers, Outcome, Request, RequestId};
 use creel_shared::run_id::RunId;
 use jiff::Timestamp;
 use tokio::sync::Mutex;
@@ -63,6 +63,18 @@ impl Earlier {
 /// When the server last sent or vouched for a line's body.
 pub(crate) fn confirmed_at(earlier: &Fetch) -> Timestamp {
     earlier.notes.reuse.map_or(earlier.fetched_at, |reuse| reuse.confirmed_at)
+}
+
+/// The earlier outcome as a 304 with the headers `fresh` confirms it. A list can gain a next page while its body
+/// stays the same, so `Link` is updated (RFC 9111 4.3.4).
+pub(crate) fn confirmed(earlier: &Fetch, fresh: &Headers) -> Outcome {
+    let mut outcome = earlier.outcome.clone();
+    if let (Outcome::Response(response), Some(_)) = (&mut outcome, fresh.get("link")) {
+        let kept = response.headers.iter().filter(|(name, _)| *name != "link");
+        let links = fresh.iter().filter(|(name, _)| *name == "link");
+        response.headers = kept.chain(links).map(|(name, value)| (name, value.as_bytes())).collect();
+    }
+    outcome
 }
 
 pub(crate) fn is_within(earlier: &Fetch, revisit: Duration, now: Timestamp) -> bool {

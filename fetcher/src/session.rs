@@ -1,6 +1,7 @@
 //! What a run's requests share: its secrets, headers, cookies and login. A request comes in with placeholders,
 //! and all that goes back out, to the manifest or a log, has placeholders again.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use creel_shared::project::{AuthKind, Source, Template};
@@ -8,6 +9,7 @@ use creel_shared::response::{Fetch, Outcome, Redirect};
 use creel_shared::secret::{Secret, Vault};
 use data_encoding::BASE64;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use url::Origin;
 
 use crate::cookies::Cookies;
 use crate::exchange::Received;
@@ -29,8 +31,10 @@ pub(crate) struct Session {
     /// The value of the source's key parameter.
     pub key: Option<Secret>,
     pub cookies: Cookies,
-    /// Cookies ignore ports, and a form login's are credentials, so with one, other origins have a jar apart.
+    /// Cookies ignore ports, and may stand for a credential, so if the source has any, other origins have a jar apart.
     pub outside_cookies: Option<Cookies>,
+    /// So has each of them that is given a secret of its own.
+    pub named_cookies: HashMap<Origin, Cookies>,
     /// Replaced whole when a token is learnt, so that readers hold no lock.
     vault: Mutex<Arc<Vault>>,
     login: Option<Login>,
@@ -70,10 +74,13 @@ impl Session {
             Some(AuthKind::KeyInQuery { value, .. }) => key = Some(credential(&mut vault, "value", value)),
             Some(AuthKind::OAuth2(_) | AuthKind::Form { .. }) | None => {}
         }
+        let has_credentials = kind.is_some() || !secret_headers.is_empty() || !source.secrets.is_empty();
+        let trust = Trust::new(&source, &vault);
         Self {
             login: kind.and_then(|kind| Login::of(kind, &mut vault)),
-            outside_cookies: matches!(kind, Some(AuthKind::Form { .. })).then(Cookies::default),
-            trust: Trust::new(&source, &vault),
+            outside_cookies: has_credentials.then(Cookies::default),
+            named_cookies: trust.named_origins().map(|origin| (origin.clone(), Cookies::default())).collect(),
+            trust,
             vault: Mutex::new(Arc::new(vault)),
             cookies: Cookies::default(),
             source,

@@ -34,6 +34,11 @@ impl Trust {
         self.starts.contains(origin) || self.hosts.iter().any(|host| host.covers(origin))
     }
 
+    /// The origins that a `follow` gives a secret to.
+    pub fn named_origins(&self) -> impl Iterator<Item = &Origin> {
+        self.named.iter().map(|(origin, _)| origin)
+    }
+
     pub fn may_have(&self, origin: &Origin, placeholder: &str) -> bool {
         self.may_have_credentials(origin) || self.named.iter().any(|(own, named)| own == origin && named == placeholder)
     }

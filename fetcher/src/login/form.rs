@@ -1,11 +1,14 @@
 //! A login form, filled in as a person would: the page is fetched first, for its cookies and hidden fields.
 
+use std::sync::Arc;
+
 use creel_shared::project::Template;
 use creel_shared::response::Request;
 use creel_shared::secret::{Secret, Vault};
 use scraper::{ElementRef, Html};
 use url::{Url, form_urlencoded};
 
+use super::sighting::Lookout;
 use super::{Grant, step};
 use crate::failure::Failure;
 use crate::hosts::Hosts;
@@ -17,6 +20,7 @@ const SECRET_WORDS: [&str; 6] = ["pass", "pwd", "secret", "token", "key", "pin"]
 
 pub(super) struct Form {
     fields: Vec<(String, Secret)>,
+    pub lookout: Arc<Lookout>,
 }
 
 /// What the login page adds to the declared fields.
@@ -32,12 +36,14 @@ impl Form {
             let is_secret = SECRET_WORDS.iter().any(|word| name.to_ascii_lowercase().contains(word));
             (name.clone(), if is_secret { credential(vault, name, template) } else { vault.render(template) })
         };
-        Self { fields: fields.iter().map(field).collect() }
+        let lookout = Arc::new(Lookout::new(fields.iter().map(|(name, _)| name.clone()).collect()));
+        Self { fields: fields.iter().map(field).collect(), lookout }
     }
 
     pub async fn submit(&self, url: &Url, session: &Session, hosts: &Hosts) -> Result<Grant, Failure> {
         // An address that only takes a POST answers this with an error, and has no form to read.
         let (page, page_url) = step(Trip::new(&Request::get(url.clone())), url, session, hosts).await?;
+        self.lookout.note_login_page(&page_url, &page.body);
         let blank = self.blank(&page.body).unwrap_or_default();
         // The page may say where on the login's own origin to post, but cannot send the password elsewhere.
         let vault = session.vault();
@@ -83,10 +89,10 @@ pub(super) fn asks_for_password(page: &[u8]) -> bool {
     named(page.root_element(), "input").any(|input| has_type(&input, "password"))
 }
 
-fn named<'a>(within: ElementRef<'a>, name: &'a str) -> impl Iterator<Item = ElementRef<'a>> {
+pub(super) fn named<'a>(within: ElementRef<'a>, name: &'a str) -> impl Iterator<Item = ElementRef<'a>> {
     within.descendent_elements().filter(move |element| element.value().name() == name)
 }
 
-fn has_type(input: &ElementRef, kind: &str) -> bool {
+pub(super) fn has_type(input: &ElementRef, kind: &str) -> bool {
     input.attr("type").is_some_and(|own| own.eq_ignore_ascii_case(kind))
 }

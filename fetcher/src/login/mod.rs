@@ -3,6 +3,7 @@
 
 mod form;
 mod oauth2;
+mod sighting;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +12,7 @@ use std::time::Duration;
 use creel_shared::project::AuthKind;
 use creel_shared::response::Redirect;
 use creel_shared::secret::{Vault, shown};
+use futures::future::BoxFuture;
 use reqwest::header::HeaderValue;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -18,8 +20,10 @@ use url::Url;
 
 use self::form::Form;
 use self::oauth2::Client;
+use self::sighting::{Lookout, Sighting};
 use crate::exchange::Received;
 use crate::failure::Failure;
+use crate::host::locked;
 use crate::hosts::Hosts;
 use crate::outgoing::Trip;
 use crate::session::Session;
@@ -27,7 +31,8 @@ use crate::{redirect, retry};
 
 pub(crate) struct Login {
     url: Url,
-    is_form: bool,
+    /// A form login has one.
+    lookout: Option<Arc<Lookout>>,
     state: Mutex<State>,
 }
 
@@ -51,6 +56,36 @@ struct Grant {
     is_on_trial: AtomicBool,
 }
 
+/// The grant that a page's request last went out with.
+pub(crate) struct Bearer<'a> {
+    login: &'a Login,
+    sent: std::sync::Mutex<Arc<Grant>>,
+}
+
+/// What an answer says of the login that it was asked with.
+enum Standing {
+    Accepted,
+    Unauthorized,
+    SentToForm,
+    /// The page has the form but is not the login page, so the form may be a box that it always has.
+    InDoubt(Sighting),
+}
+
+impl Bearer<'_> {
+    /// Boxed, since getting a token makes a trip within a trip.
+    pub fn token<'a>(
+        &'a self,
+        session: &'a Session,
+        hosts: &'a Hosts,
+    ) -> BoxFuture<'a, Result<Option<HeaderValue>, Failure>> {
+        Box::pin(async move {
+            let grant = self.login.grant(None, session, hosts).await?;
+            *locked(&self.sent) = grant.clone();
+            Ok(grant.authorization.clone())
+        })
+    }
+}
+
 impl Login {
     pub fn of(kind: &AuthKind, vault: &mut Vault) -> Option<Self> {
         let (url, method) = match kind {
@@ -58,8 +93,11 @@ impl Login {
             AuthKind::Form { url, fields } => (url, Method::Form(Form::new(fields, vault))),
             _ => return None,
         };
-        let is_form = matches!(method, Method::Form(_));
-        Some(Self { url: url.clone(), is_form, state: Mutex::new(State { method, latest: None }) })
+        let lookout = match &method {
+            Method::Form(form) => Some(form.lookout.clone()),
+            Method::OAuth2(_) => None,
+        };
+        Some(Self { url: url.clone(), lookout, state: Mutex::new(State { method, latest: None }) })
     }
 
     /// Fetches a page, and once more after a new login if the site has ended the last.
@@ -70,34 +108,85 @@ impl Login {
         session: &Session,
         hosts: &Hosts,
     ) -> Result<Received, Failure> {
-        let mut grant = self.grant(None, session, hosts).await?;
+        // A token that is due is renewed when the request is about to leave, and not before.
+        let latest = self.state.lock().await.latest.clone();
+        let grant = match latest {
+            Some(latest) => latest?,
+            None => self.grant(None, session, hosts).await?,
+        };
+        let bearer = Bearer { login: self, sent: grant.into() };
+        let trip = Trip { bearer: self.lookout.is_none().then_some(&bearer), ..trip };
         let mut may_renew = true;
         loop {
-            let trip = Trip { authorization: grant.authorization.as_ref(), ..trip };
-            let received = redirect::follow(&trip, hops, session, hosts).await?;
-            if !self.is_refusal(&received, hops, session) {
-                grant.is_on_trial.store(false, Ordering::Relaxed);
-                return Ok(received);
+            let result = redirect::follow(&trip, hops, session, hosts).await;
+            let grant = locked(&bearer.sent).clone();
+            let standing = match &result {
+                Ok(received) => self.standing(received, hops, session),
+                // robots.txt or `hosts` may keep a page's request from the form, but where it was sent says enough.
+                Err(failure) if !failure.may_pass && self.ends_at_form(hops, session) && self.keeps_query(hops) => {
+                    Standing::SentToForm
+                }
+                Err(_) => return result,
+            };
+            if !matches!(standing, Standing::Accepted) && std::mem::take(&mut may_renew) {
+                let renewed = self.grant(Some(&grant), session, hosts).await?;
+                if !Arc::ptr_eq(&renewed, &grant) {
+                    *locked(&bearer.sent) = renewed;
+                    hops.clear();
+                    continue;
+                }
             }
-            if !std::mem::take(&mut may_renew) {
-                return Ok(received);
+            match standing {
+                Standing::Unauthorized => return result,
+                Standing::SentToForm => {
+                    return Err(Failure::lasting(
+                        "the site asks for a login even after a new one; check that the account may see this page",
+                    ));
+                }
+                Standing::InDoubt(sighting) => self.lookout.iter().for_each(|lookout| lookout.believe(&sighting)),
+                Standing::Accepted => {}
             }
-            let renewed = self.grant(Some(&grant), session, hosts).await?;
-            if Arc::ptr_eq(&renewed, &grant) {
-                return Ok(received);
-            }
-            grant = renewed;
-            hops.clear();
+            grant.is_on_trial.store(false, Ordering::Relaxed);
+            return result;
         }
     }
 
-    fn is_refusal(&self, received: &Received, hops: &[Redirect], session: &Session) -> bool {
-        let vault = session.vault();
-        let place = |url| vault.address(url).map(|address| (address.origin(), address.path().to_owned()));
-        let Some(end) = hops.last().and_then(|hop| place(&hop.to)) else { return received.status == 401 };
+    fn standing(&self, received: &Received, hops: &[Redirect], session: &Session) -> Standing {
         // An origin that was given no credential says nothing about ours.
-        received.status == 401 && session.trust.may_have_credentials(&end.0)
-            || self.is_form && Some(end) == place(&self.url) && form::asks_for_password(&received.body)
+        let end = hops.last().and_then(|hop| session.vault().address(&hop.to));
+        let is_trusted = end.is_none_or(|end| session.trust.may_have_credentials(&end.origin()));
+        if received.status == 401 && is_trusted {
+            return Standing::Unauthorized;
+        }
+        let Some(lookout) = &self.lookout else { return Standing::Accepted };
+        if self.ends_at_form(hops, session) && form::asks_for_password(&received.body) {
+            return Standing::SentToForm;
+        }
+        if !is_trusted || matches!(received.status, 429 | 500..) {
+            return Standing::Accepted;
+        }
+        match lookout.sight(&received.body) {
+            Some(sighting) if lookout.is_login_page(&sighting) => Standing::SentToForm,
+            Some(sighting) if !lookout.is_believed(&sighting) => Standing::InDoubt(sighting),
+            _ => Standing::Accepted,
+        }
+    }
+
+    /// Some sites have one path for all pages, and only the query tells the form from the rest.
+    fn keeps_query(&self, hops: &[Redirect]) -> bool {
+        let has = |name: &str, value: &str| {
+            hops.last().is_some_and(|hop| hop.to.query_pairs().any(|pair| pair.0 == name && pair.1 == value))
+        };
+        let is_way_back = |value: &str| value.contains('/');
+        self.url.query_pairs().all(|(name, value)| is_way_back(&value) || has(&name, &value))
+    }
+
+    fn ends_at_form(&self, hops: &[Redirect], session: &Session) -> bool {
+        let (Some(lookout), Some(hop)) = (&self.lookout, hops.last()) else { return false };
+        let vault = session.vault();
+        let place = |url: &Url| vault.address(url).map(|address| (address.origin(), address.path().to_owned()));
+        let end = place(&hop.to);
+        end.is_some() && (end == place(&self.url) || lookout.url().is_some_and(|url| end == place(&url)))
     }
 
     /// The grant to use now. The lock is held through a login, so those who wait share its result.
@@ -146,7 +235,7 @@ impl Login {
 }
 
 impl Grant {
-    /// A token is renewed early, since a request may wait for its host's turn after it has taken one.
+    /// A token is renewed early, since it must still be good when its request arrives.
     fn bearer(authorization: HeaderValue, lifetime: Option<Duration>) -> Self {
         let early = |lifetime: Duration| lifetime - (lifetime / 4).min(Duration::from_secs(60));
         let renew_at = lifetime.and_then(|lifetime| Instant::now().checked_add(early(lifetime)));

@@ -83,3 +83,17 @@ fn an_exported_run_keeps_its_echoes_when_it_is_imported() {
     let outputs = format!("{:?}", outputs(&second));
     assert!(outputs.contains("echoes") && !outputs.contains(MARK));
 }
+
+#[test]
+fn the_link_of_a_304_replaces_the_earlier_one_and_is_scrubbed() {
+    let api = crate::support::Recorder::new(|seen| match (&*seen.path, seen.header("if-none-match")) {
+        ("/1", "") => item("1").with("etag", "\"a\"").with("link", "</old>; rel=next"),
+        ("/1", _) => Answer::status(304).with("link", &format!("</new?key={KEY_IN_URL}>; rel=next")),
+        (path, _) => item(path),
+    });
+    let project = project("", &format!("{}next = {{ header = 'Link' }}", start(api.url("/1?key=${env:KEY}"))));
+    run(&project, 0);
+    run(&project, 0);
+    assert_eq!((api.hits("/old"), api.hits("/new")), (1, 1));
+    assert_eq!(ids(&project).len(), 3);
+}

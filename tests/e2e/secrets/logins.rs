@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -112,8 +113,12 @@ fn a_site_that_refuses_every_token_costs_two_logins() {
 
 /// A site whose sessions are good for three pages, after which it answers with `logged_out`.
 fn members_site(password: &'static str, logged_out: fn() -> Answer) -> Recorder {
+    members_site_with(None, password, logged_out)
+}
+
+fn members_site_with(robots: Option<&'static str>, password: &'static str, logged_out: fn() -> Answer) -> Recorder {
     let (mut session, mut pages_left) = (0, 0);
-    Recorder::new(move |seen| {
+    Recorder::with_robots(robots, move |seen| {
         let blank = "<form action=/search><input name=q></form><form method=post action=/session>\
                      <input type=hidden name=csrf value=c1><input name=user><input type=password name=password></form>";
         let is_proper = seen.field("csrf") == "c1" && seen.header("cookie").contains("visit=1");
@@ -164,4 +169,65 @@ fn neither_the_password_nor_the_session_goes_to_another_origin() {
     });
     run(&project(&form(&site), &pages(&site, 1)), 0);
     assert!(site.has_seen(SESSION) && !other.has_seen(SESSION) && !other.has_seen(MARK));
+}
+
+const BOX: &str = "<form method=post action=/login><input name=user><input TYPE = 'Password' name=password></form>";
+
+#[test]
+fn a_redirect_to_a_form_that_robots_txt_disallows_leads_to_a_new_login() {
+    let site =
+        members_site_with(Some("User-agent: *\nDisallow: /login\n"), KEY, || Answer::redirect(302, "/login?a=b"));
+    let project = project(&form(&site), &pages(&site, 5));
+    run(&project, 0);
+    assert_eq!((ids(&project).len(), site.hits("/session"), site.hits("/login")), (5, 2, 2));
+}
+
+#[test]
+fn a_form_in_place_of_a_page_leads_to_a_new_login() {
+    let site = members_site(KEY, || Answer::new(200, "text/html", format!("<p>Your session has ended</p>{BOX}")));
+    let project = project(&form(&site), &pages(&site, 5));
+    run(&project, 0);
+    assert_eq!((ids(&project).len(), site.hits("/session")), (5, 2));
+}
+
+/// Runs six HTML pages, each with the login form and `content`, and gives the verdicts and the number of logins.
+fn run_with_form_on_every_page(content: &'static str, exit: i32) -> (Vec<String>, usize) {
+    let site = Recorder::new(move |seen| match (&*seen.method, &*seen.path) {
+        ("POST", _) => Answer::status(204),
+        (_, "/login") => Answer::new(200, "text/html", format!("{BOX}<h1>Log in</h1>")),
+        (_, path) => Answer::new(200, "text/html", format!("{BOX}{}", content.replace("PATH", path))),
+    });
+    let project = project(&form(&site), &pages(&site, 6));
+    project.edit("json = '$.items[*]'", "css = 'li'");
+    project.edit("json = '$.id'", "css = ':scope'");
+    run(&project, exit);
+    let logins = site.seen().iter().filter(|seen| seen.method == "POST").count();
+    (project.rows("SELECT verdict = 'ok', count(*) FROM creel.fetches GROUP BY 1"), logins)
+}
+
+#[test]
+fn a_login_box_is_believed_after_one_new_login_and_the_login_page_never() {
+    let (verdicts, logins) = run_with_form_on_every_page("<li>PATH</li>", 0);
+    assert!(verdicts.len() == 1 && verdicts[0].starts_with('t') && verdicts[0].ends_with("|6"), "{verdicts:?}");
+    assert_eq!(logins, 2);
+    let (verdicts, logins) = run_with_form_on_every_page("<h1>Log in</h1><input type=hidden value='PATH'>", 1);
+    assert!(verdicts.len() == 1 && verdicts[0].starts_with('f') && verdicts[0].ends_with("|6"), "{verdicts:?}");
+    assert_eq!(logins, 2);
+}
+
+#[test]
+fn a_token_does_not_expire_while_its_request_waits_for_a_slow_host() {
+    let mut minted = Vec::new();
+    let api = Recorder::new(move |seen| {
+        if seen.path == "/token" {
+            minted.push(Instant::now());
+            return Answer::json(json!({ "access_token": format!("{TOKEN}{}", minted.len() - 1), "expires_in": 2 }));
+        }
+        let number: usize = seen.header("authorization").rsplit('-').next().unwrap().parse().unwrap();
+        if minted[number].elapsed() > Duration::from_secs(2) { Answer::status(401) } else { item(&seen.path) }
+    });
+    let project = project(&format!("concurrency = 1\n{}", oauth2(&api.url("/token"), "")), &pages(&api, 8));
+    project.edit("'unlimited'", "'2/s'");
+    run(&project, 0);
+    assert_eq!((ids(&project).len(), api.seen().len() - api.hits("/token")), (8, 8));
 }

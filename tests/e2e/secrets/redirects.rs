@@ -75,3 +75,19 @@ fn a_cookie_set_on_a_hop_lets_a_redirect_come_back_and_lasts_for_one_run() {
         assert_eq!(api.hits("/gate"), runs);
     }
 }
+
+#[test]
+fn a_cookie_reaches_another_port_only_if_the_source_has_no_credential() {
+    for (fetch, path, expected) in [
+        ("headers = { Cookie = 'sid=old' }", "/", ""),
+        ("auth = { kind = 'bearer', token = 'written-out' }", "/", ""),
+        ("", "/?key=${env:KEY}", ""),
+        ("", "/", "sid=new"),
+    ] {
+        let other = Recorder::new(|_| item("1"));
+        let to = other.url("/");
+        let api = Recorder::new(move |_| Answer::redirect(302, &to).with("set-cookie", "sid=new"));
+        run(&project(fetch, &start(api.url(path))), 0);
+        assert_eq!(other.seen()[0].header("cookie"), expected, "{fetch} {path}");
+    }
+}

@@ -68,13 +68,21 @@ pub struct Recorder {
 impl Recorder {
     /// It has no robots.txt. `answer` is called for one request at a time.
     pub fn new(answer: impl FnMut(&Seen) -> Answer + Send + 'static) -> Self {
+        Self::with_robots(None, answer)
+    }
+
+    pub fn with_robots(robots: Option<&'static str>, answer: impl FnMut(&Seen) -> Answer + Send + 'static) -> Self {
         let (seen, answer) = (Arc::<Mutex<Vec<Seen>>>::default(), Arc::new(Mutex::new(answer)));
         let log = seen.clone();
         let handle = move |method: Method, uri: Uri, headers: HeaderMap, body: String| async move {
             let (path, query) = (uri.path().to_owned(), uri.query().unwrap_or_default().to_owned());
             let seen = Seen { method: method.to_string(), path, query, headers, body };
             log.lock().unwrap().push(seen.clone());
-            if seen.path == "/robots.txt" { Answer::status(404).0 } else { answer.lock().unwrap()(&seen).0 }
+            match (&*seen.path, robots) {
+                ("/robots.txt", Some(rules)) => Answer::new(200, "text/plain", rules).0,
+                ("/robots.txt", None) => Answer::status(404).0,
+                _ => answer.lock().unwrap()(&seen).0,
+            }
         };
         let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let (address, stop) = (listener.local_addr().unwrap(), CancellationToken::new());
