@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import random
 
 import psycopg
 
@@ -45,7 +46,9 @@ def main() -> None:
     count = parser.parse_args().urls
     with bench() as stand:
         (stand.www / "product.html").write_text("<h1>A product</h1>")
-        urls = [f"{stand.site}/product.html?name=willow-creel-with-strap&id={number:07}" for number in range(count)]
+        # Random names, so that the URLs share no more than their path.
+        chance = random.Random(1)
+        urls = [f"{stand.site}/product.html?name={chance.getrandbits(140):035x}" for _ in range(count)]
         (stand.folder / "urls.txt").write_text("\n".join(urls))
         for name, discovery, other_pages in (
             ("sitemaps", f'sitemap = "{stand.site}/sitemap.xml"', write_sitemaps(stand, urls)),

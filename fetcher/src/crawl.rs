@@ -8,18 +8,18 @@ use creel_shared::project::Source;
 use creel_shared::reading::{ReadPage, Reader, Reading};
 use creel_shared::run_id::RunId;
 use creel_shared::secret::Vault;
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+use crate::backlog::Queued;
 use crate::discovery::Discovery;
-use crate::frontier::Queued;
 use crate::hosts::Hosts;
 use crate::manifest::Manifest;
 use crate::reuse::{Earlier, Index};
 use crate::session::Session;
-use crate::visit::{Attempt, Visitor};
+use crate::visit::{Attempt, LARGE_READINGS, Visitor};
 use crate::{FetchError, Network, Progress, resume};
 
 /// Attempts that may wait for the coordinator. Past that their tasks wait, so a slow loader slows the crawl.
@@ -76,6 +76,7 @@ impl Crawl {
             bodies: bodies?,
             earlier: Earlier::new(self.archive.clone(), index),
             reader: self.reader.clone(),
+            large_readings: Arc::new(Semaphore::new(LARGE_READINGS)),
             attempts: to_coordinator,
         };
         let mut coordinator = Coordinator {
@@ -137,14 +138,20 @@ impl Coordinator {
 
     async fn record(&mut self, mut attempt: Attempt) {
         self.write(&mut attempt).await;
-        let Attempt { fetch, reading: Some(mut reading) } = attempt else { return };
+        let Attempt { fetch, reading: Some(mut reading), room } = attempt else { return };
         self.discovery.add_links(&fetch, &mut reading);
         self.discovery.finish(&fetch);
+        // A large page waits until the loader has caught up, so that two never stand in the channel together.
+        let places = if room.is_some() { self.pages.max_capacity() } else { 1 };
         // With no receiver the archive still gets everything, and can be loaded later.
-        let _ = self.crawl.stop.run_until_cancelled(self.pages.send(ReadPage { fetch, reading })).await;
+        if let Some(Ok(mut places)) = self.crawl.stop.run_until_cancelled(self.pages.reserve_many(places)).await
+            && let Some(place) = places.next()
+        {
+            place.send(ReadPage { fetch, reading });
+        }
     }
 
-    async fn write(&mut self, Attempt { fetch, reading }: &mut Attempt) {
+    async fn write(&mut self, Attempt { fetch, reading, .. }: &mut Attempt) {
         fetch.notes.was_ok = matches!(reading, Some(Reading::Ok(_)));
         fetch.notes.plan = self.plan.take();
         self.manifest.push(fetch.clone()).await;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use creel_shared::archive::Ending;
+use creel_shared::archive::{ContentHash, Ending};
 use creel_shared::project::Source;
 use creel_shared::reading::{Link, Reading};
 use creel_shared::repeats::Repeats;
@@ -10,7 +10,8 @@ use creel_shared::response::Fetch;
 use url::Url;
 
 use crate::Progress;
-use crate::frontier::{Frontier, Queued};
+use crate::backlog::Queued;
+use crate::frontier::Frontier;
 
 pub(crate) struct Discovery {
     source: Arc<Source>,
@@ -42,7 +43,11 @@ impl Discovery {
     }
 
     fn add(&mut self, link: &Link, parent: Option<&Arc<Url>>) {
-        if self.source.fetch.allows(&link.request.url) && self.frontier.add(link, parent) {
+        let Link { request, page, carry, lastmod, .. } = link;
+        // Only `revisit` asks whether a link has changed.
+        let can_change = self.source.pages[*page].revisit.is_some() && (lastmod.is_some() || !carry.is_empty());
+        let hash = can_change.then(|| ContentHash::of(serde_json::json!([carry, lastmod]).to_string().as_bytes()));
+        if self.source.fetch.allows(&request.url) && self.frontier.add(link, parent, hash) {
             self.progress.add_found();
         }
     }

@@ -1,79 +1,22 @@
 //! The requests of a run, and which may start next. Each is taken once, in the order found on its host, and
 //! no host can take so many turns that another has none.
 
-use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use creel_shared::archive::ContentHash;
-use creel_shared::reading::{Carry, Inherited, Link};
-use creel_shared::response::{Request, RequestId, Via};
+use creel_shared::reading::Link;
+use creel_shared::response::{Request, RequestId};
 use url::Url;
+
+use crate::backlog::{Backlog, Queued};
 
 /// Requests under way over all hosts, which keeps sockets within the usual limit of 1,024 open files.
 const MOST_RUNNING: usize = 512;
 
-/// A request whose turn has come.
-#[derive(Debug)]
-pub(crate) struct Queued {
-    pub request: Request,
-    pub page: usize,
-    pub via: Via,
-    /// From the first page that linked to it.
-    pub inherited: Inherited,
-    pub link_hash: Option<ContentHash>,
-}
-
-/// A request that waits. There may be millions, so what most of them lack costs them only a pointer.
-#[derive(Debug)]
-struct Waiting {
-    url: Box<str>,
-    /// Shared by all the links of one page.
-    parent: Option<Arc<Url>>,
-    page: u32,
-    via: Via,
-    link_hash: Option<Box<ContentHash>>,
-    payload: Option<Box<Payload>>,
-}
-
-#[derive(Debug)]
-struct Payload {
-    method: Cow<'static, str>,
-    body: Option<String>,
-    carry: Carry,
-}
-
-impl Waiting {
-    fn new(link: &Link, parent: Option<&Arc<Url>>) -> Self {
-        let Link { request: Request { method, url, body }, carry, lastmod, .. } = link;
-        let is_plain = method == "GET" && body.is_none() && carry.is_empty();
-        let hash = || ContentHash::of(serde_json::json!([carry, lastmod]).to_string().as_bytes());
-        Self {
-            url: url.as_str().into(),
-            parent: parent.cloned(),
-            page: link.page as u32,
-            via: link.via,
-            link_hash: (lastmod.is_some() || !carry.is_empty()).then(|| Box::new(hash())),
-            payload: (!is_plain)
-                .then(|| Box::new(Payload { method: method.clone(), body: body.clone(), carry: carry.clone() })),
-        }
-    }
-
-    /// The text came from a `Url`, so it parses.
-    fn unpack(self) -> Option<Queued> {
-        let url = Url::parse(&self.url).ok()?;
-        let (request, carry) = match self.payload.map(|payload| *payload) {
-            Some(Payload { method, body, carry }) => (Request { method, url, body }, carry),
-            None => (Request::get(url), Carry::new()),
-        };
-        let (inherited, link_hash) = (Inherited { parent: self.parent, carry }, self.link_hash.map(|hash| *hash));
-        Some(Queued { request, page: self.page as usize, via: self.via, inherited, link_hash })
-    }
-}
-
 #[derive(Debug, Default)]
 struct Lane {
-    waiting: VecDeque<Waiting>,
+    waiting: Backlog,
     running: usize,
     /// When it last started a request, as a count of all starts.
     last_turn: u64,
@@ -110,11 +53,11 @@ impl Frontier {
     }
 
     /// Gives false for a request that is already known, or is on none of the hosts.
-    pub fn add(&mut self, link: &Link, parent: Option<&Arc<Url>>) -> bool {
+    pub fn add(&mut self, link: &Link, parent: Option<&Arc<Url>>, link_hash: Option<ContentHash>) -> bool {
         let Some(lane) = self.lane_of(&link.request) else { return false };
         let is_new = self.seen.insert(link.request.id());
         if is_new {
-            self.change(lane, |lane| lane.waiting.push_back(Waiting::new(link, parent)));
+            self.change(lane, |lane| lane.waiting.push(link, parent, link_hash));
         }
         is_new
     }
@@ -131,7 +74,7 @@ impl Frontier {
         let turn = self.turns;
         self.change(lane, |lane| {
             lane.last_turn = turn;
-            let queued = std::iter::from_fn(|| lane.waiting.pop_front()).find_map(Waiting::unpack)?;
+            let queued = lane.waiting.pop()?;
             lane.running += 1;
             Some(queued)
         })
@@ -154,7 +97,7 @@ impl Frontier {
 
     /// The parent of each waiting request.
     pub fn waiting(&self) -> impl Iterator<Item = Option<&Url>> {
-        self.lanes.iter().flat_map(|lane| &lane.waiting).map(|waiting| waiting.parent.as_deref())
+        self.lanes.iter().flat_map(|lane| lane.waiting.parents())
     }
 
     fn lane_of(&self, request: &Request) -> Option<usize> {
@@ -179,12 +122,14 @@ impl Frontier {
 
 #[cfg(test)]
 mod tests {
+    use creel_shared::response::Via;
+
     use super::*;
 
     fn fill(frontier: &mut Frontier, host: &str, count: usize) {
         for n in 0..count {
             let request = Request::get(format!("http://{host}/{n}").parse().unwrap());
-            assert!(frontier.add(&Link::new(request, 0, Via::Follow), None));
+            assert!(frontier.add(&Link::new(request, 0, Via::Follow), None, None));
         }
     }
 

@@ -4,6 +4,7 @@
 #![doc(hidden)]
 
 mod address;
+mod backlog;
 mod client;
 mod cookies;
 mod crawl;

@@ -10,11 +10,11 @@ use creel_shared::reading::{Inherited, Reader, Reading};
 use creel_shared::response::{self, Fetch, Notes, Outcome, Redirect, Reuse, Via};
 use creel_shared::secret::shown;
 use jiff::Timestamp;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
+use crate::backlog::Queued;
 use crate::exchange::Received;
 use crate::failure::Failure;
-use crate::frontier::Queued;
 use crate::hosts::Hosts;
 use crate::outgoing::Trip;
 use crate::reuse::{self, Conditions, Earlier};
@@ -25,7 +25,13 @@ pub(crate) struct Attempt {
     pub fetch: Fetch,
     /// A request's last attempt has one, and no other does.
     pub reading: Option<Reading>,
+    /// Held by a large page until it has been handed to the loader.
+    pub room: Option<OwnedSemaphorePermit>,
 }
+
+/// A body of this size, or a sitemap, may give a reading of many megabytes, so few are in hand at once.
+const LARGE_BODY: u64 = 1 << 20;
+pub(crate) const LARGE_READINGS: usize = 2;
 
 /// What all the visits of a crawl share.
 pub(crate) struct Visitor {
@@ -36,6 +42,7 @@ pub(crate) struct Visitor {
     pub bodies: BodyWriter,
     pub earlier: Earlier,
     pub reader: Arc<dyn Reader>,
+    pub large_readings: Arc<Semaphore>,
     pub attempts: mpsc::Sender<Attempt>,
 }
 
@@ -65,10 +72,12 @@ impl Visitor {
             let fetched_at = response::now();
             let robots = self.hosts.robots.archive(&self.bodies).await?;
             for fetch in robots.into_iter().filter_map(|fetch| self.session.scrubbed(fetch)) {
-                self.report(Attempt { fetch, reading: None }).await;
+                self.report(Attempt { fetch, reading: None, room: None }).await;
             }
-            if let (Ok(Received { status: 304, .. }), Some(earlier), Some(_)) = (&result, &earlier, &conditions) {
-                let fetch = self.line(&queued, fetched_at, number, redirects, earlier.outcome.clone());
+            if let (Ok(Received { status: 304, headers, .. }), Some(earlier), Some(_)) =
+                (&result, &earlier, &conditions)
+            {
+                let fetch = self.line(&queued, fetched_at, number, redirects, reuse::confirmed(earlier, headers));
                 if self.reuse(&queued, fetch, earlier, fetched_at).await? {
                     return Ok(());
                 }
@@ -88,7 +97,7 @@ impl Visitor {
                 }
             }
             let host = self.hosts.any(fetch.final_url());
-            self.report(Attempt { fetch, reading: None }).await;
+            self.report(Attempt { fetch, reading: None, room: None }).await;
             host.rest(pause).await;
         }
     }
@@ -147,8 +156,9 @@ impl Visitor {
     ) -> Result<bool, FetchError> {
         let reuse = Some(Reuse { received_at: earlier.received_at(), confirmed_at });
         fetch.notes = Notes { reuse, link_hash: queued.link_hash, ..earlier.notes.clone() };
+        let room = self.room_for(&fetch).await;
         match self.archive.read_page(&self.reader, &fetch, queued.inherited.clone()).await {
-            Ok(reading @ Reading::Ok(_)) => self.report(Attempt { fetch, reading: Some(reading) }).await,
+            Ok(reading @ Reading::Ok(_)) => self.report(Attempt { fetch, reading: Some(reading), room }).await,
             Err(error) if !error.is_loss() => return Err(error.into()),
             _ => return Ok(false),
         }
@@ -157,6 +167,7 @@ impl Visitor {
 
     /// The reader gets the very line that a replay will give it, raw key included, so it comes after the store.
     async fn read(&self, mut fetch: Fetch, body: Bytes, inherited: Inherited) -> Result<(), FetchError> {
+        let room = self.room_for(&fetch).await;
         let (reader, vault) = (self.reader.clone(), self.session.vault());
         let read = move || {
             fetch.notes.echoes = vault.scrubber().echoes(&body);
@@ -166,8 +177,15 @@ impl Visitor {
         if let Reading::NotOk { verdict, reason } = &reading {
             tracing::debug!(url = %shown(&fetch.request.url), "{verdict}: {reason}");
         }
-        self.report(Attempt { fetch, reading: Some(reading) }).await;
+        self.report(Attempt { fetch, reading: Some(reading), room }).await;
         Ok(())
+    }
+
+    async fn room_for(&self, fetch: &Fetch) -> Option<OwnedSemaphorePermit> {
+        let is_large =
+            fetch.via == Via::Sitemap || fetch.response().is_some_and(|response| response.size >= LARGE_BODY);
+        // Acquiring fails only on a closed semaphore, and this one is never closed.
+        if is_large { self.large_readings.clone().acquire_owned().await.ok() } else { None }
     }
 
     async fn report(&self, attempt: Attempt) {

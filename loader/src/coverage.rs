@@ -11,11 +11,13 @@ use creel_shared::project::{End, Source};
 use creel_shared::reading::{Link, ReadPage, Reading, Verdict};
 use creel_shared::response::{Outcome, Request, RequestId, Via};
 use creel_shared::secret::shown;
+use url::Url;
 
 use crate::report::{MissedPage, PageCounts};
 
 pub(crate) const EXAMPLES: usize = 5;
 pub(crate) const NOT_FETCHED: &str = "not fetched";
+const OUTSIDE: &str = "it is outside `hosts`";
 
 #[derive(Default)]
 pub(crate) struct Coverage {
@@ -30,11 +32,15 @@ pub(crate) struct Coverage {
     /// The kind and URL of each page whose records an earlier one had.
     repeats: Vec<(usize, String)>,
     not_ok: Vec<NotOk>,
+    /// How many pages were redirected to each path that robots.txt forbids.
+    diverted_to: HashMap<String, u64>,
+    /// The kind and URL of each sitemap that is named, and on a host that the run was not allowed.
+    sitemaps_outside: Vec<(usize, String)>,
 }
 
 #[derive(Clone, Copy)]
 enum State {
-    Fetched,
+    Fetched { kind: u32 },
     Linked { kind: u32, via: Via, is_inside: bool },
 }
 
@@ -45,6 +51,7 @@ struct NotOk {
     verdict: Verdict,
     /// The site itself says that the page is not there, or not to be had.
     is_deliberate: bool,
+    diverted_to: Option<String>,
     reason: String,
 }
 
@@ -70,7 +77,7 @@ impl Coverage {
     /// Gives the page's links that were not known, each with whether the run was allowed its host.
     pub fn add<'a>(&mut self, kind: usize, ReadPage { fetch, reading }: &'a ReadPage) -> Vec<(&'a Link, bool)> {
         let id = fetch.request.id();
-        self.requests.insert(id, State::Fetched);
+        self.requests.insert(id, State::Fetched { kind: kind as u32 });
         match reading {
             Reading::Ok(content) => {
                 self.ok += 1;
@@ -79,8 +86,12 @@ impl Coverage {
             &Reading::NotOk { verdict, ref reason } => {
                 let is_deliberate = verdict == Verdict::Gone
                     || matches!(fetch.outcome, Outcome::Disallowed { is_unreachable: false, .. });
+                if verdict == Verdict::Disallowed && !fetch.redirects.is_empty() {
+                    *self.diverted_to.entry(path_of(fetch.final_url())).or_default() += 1;
+                }
+                let diverted_to = fetch.redirects.last().map(|hop| path_of(&hop.to));
                 let (request, reason) = (fetch.request.clone(), reason.clone());
-                self.not_ok.push(NotOk { request, kind, via: fetch.via, verdict, is_deliberate, reason });
+                self.not_ok.push(NotOk { request, kind, via: fetch.via, verdict, is_deliberate, diverted_to, reason });
             }
         }
         let mut new_links = Vec::new();
@@ -94,6 +105,9 @@ impl Coverage {
             if let Entry::Vacant(entry) = self.requests.entry(target) {
                 let is_inside = link.request.url.host_str().is_some_and(|host| self.hosts.contains(host));
                 entry.insert(State::Linked { kind: link.page as u32, via: link.via, is_inside });
+                if link.via == Via::Sitemap && !is_inside {
+                    self.sitemaps_outside.push((link.page, shown(&link.request.url).into_owned()));
+                }
                 new_links.push((link, is_inside));
             }
         }
@@ -119,8 +133,19 @@ impl Coverage {
             covered.lacks_a_sitemap |= via == Via::Sitemap;
             match (is_inside, self.next_targets.get(id)) {
                 (true, _) => covered.count_failure(kind as usize),
-                (false, Some((kind, url))) => covered.miss(*kind, url, NOT_FETCHED, "it is outside `hosts`"),
-                (false, None) => covered.links_outside += 1,
+                (false, Some((kind, url))) => covered.miss(*kind, url, NOT_FETCHED, OUTSIDE),
+                (false, None) => covered.links_outside += u64::from(via != Via::Sitemap),
+            }
+        }
+        self.sitemaps_outside.iter().for_each(|(kind, url)| covered.miss(*kind, url, NOT_FETCHED, OUTSIDE));
+        for (id, (kind, url)) in &self.next_targets {
+            if let Some(&State::Fetched { kind: taken_as }) = self.requests.get(id)
+                && taken_as as usize != *kind
+            {
+                let other = &source.pages[taken_as as usize].name;
+                let reason =
+                    format!("it is a later page, and was fetched as a `{other}`; narrow the `follow` that finds it");
+                covered.miss(*kind, url, NOT_FETCHED, &reason);
             }
         }
         // A cursor that comes back ends its pages. Records that come back under a new one mean that it was ignored.
@@ -143,7 +168,12 @@ impl Coverage {
         }
         covered.unread.push(page.request.key().into_owned());
         covered.lacks_a_sitemap |= page.via == Via::Sitemap;
-        if page.is_deliberate && is_optional {
+        // Many pages that all lead to one forbidden place have met a wall, as walls' own pages are often forbidden.
+        let wall = page.diverted_to.as_ref().filter(|path| self.diverted_to.get(*path).is_some_and(|&pages| pages > 1));
+        if let Some(path) = wall {
+            let reason = format!("redirected, like other pages, to {path}, which robots.txt forbids");
+            covered.miss(page.kind, &shown(&page.request.url), Verdict::Blocked.into(), &reason);
+        } else if page.is_deliberate && is_optional {
             covered.counts.disallowed += 1;
             covered.kinds_unread.insert(page.kind);
         } else {
@@ -169,6 +199,10 @@ impl Coverage {
         }
         loops
     }
+}
+
+fn path_of(url: &Url) -> String {
+    shown(url).split('?').next().unwrap_or_default().to_owned()
 }
 
 impl Covered {

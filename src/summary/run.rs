@@ -27,7 +27,7 @@ pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
     let pages = nonzero(&[
         (ok, "ok"),
         (blocked, "blocked"),
-        (failed, "failed"),
+        (failed, if report.reached_max_pages { "failed or not fetched" } else { "failed" }),
         (gone, "gone"),
         (disallowed, "disallowed by robots.txt"),
     ]);

@@ -27,6 +27,14 @@ fn statuses(shop: &Shop) -> Vec<String> {
     shop.project.rows("SELECT status FROM creel.runs ORDER BY id")
 }
 
+#[track_caller]
+fn assert_resumes(shop: &Shop) {
+    shop.project.creel("run", 0).complains("resuming");
+    assert_eq!(statuses(shop), ["succeeded"]);
+    assert_eq!(shop.prices(), ["a|1", "b|2"]);
+    assert_eq!(shop.site.requests(), ["/", "/p/a", "/p/b", "/p/b"]);
+}
+
 #[test]
 fn a_source_that_is_running_turns_other_commands_away_and_shows_readers_nothing() {
     let (shop, run, held) = stalled_run();
@@ -53,10 +61,7 @@ fn a_signal_publishes_nothing_and_the_next_run_goes_on() {
         assert_eq!(shop.prices(), [""; 0]);
 
         drop(held);
-        shop.project.creel("run", 0).complains("resuming");
-        assert_eq!(statuses(&shop), ["succeeded"]);
-        assert_eq!(shop.prices(), ["a|1", "b|2"]);
-        assert_eq!(shop.site.requests(), ["/", "/p/a", "/p/b", "/p/b"]);
+        assert_resumes(&shop);
     }
 }
 
@@ -74,10 +79,7 @@ fn a_kill_frees_the_source_and_loses_nothing_that_reached_a_manifest() {
     run.kill().unwrap();
     run.wait().unwrap();
     drop(held);
-    shop.project.creel("run", 0).complains("resuming");
-    assert_eq!(statuses(&shop), ["succeeded"]);
-    assert_eq!(shop.prices(), ["a|1", "b|2"]);
-    assert_eq!(shop.site.requests(), ["/", "/p/a", "/p/b", "/p/b"]);
+    assert_resumes(&shop);
 }
 
 #[test]

@@ -61,3 +61,43 @@ fn max_pages_with_start_pages_waiting_removes_nothing() {
     feed.project.creel("run", 1).complains("`max_pages` was reached, with 1 page not read");
     assert_eq!(feed.items("id"), ["a", "b"]);
 }
+
+#[test]
+fn later_page_that_a_follow_has_claimed_does_not_end_the_listing_quietly() {
+    let shop = Shop::new(&[("a", "1"), ("b", "2")]);
+    shop.site.html(
+        "/",
+        r#"<a class="product" href="/p/a"></a><a class="product" href="/3"></a><a class="next" href="/2"></a>"#,
+    );
+    shop.site.html("/2", r#"<a class="next" href="/3"></a>"#);
+    shop.site.html("/3", &Shop::links(&["b"]));
+    shop.project.creel("run", 1).prints("/3: it is a later page, and was fetched as a `product`");
+}
+
+#[test]
+fn sitemap_outside_hosts_makes_the_run_partial() {
+    let shop = Shop::new(&[("a", "1")]);
+    let Shop { site, project } = &shop;
+    let elsewhere = site.url("/more.xml").replace("127.0.0.1", "localhost");
+    site.reply(
+        "/map.xml",
+        200,
+        "text/xml",
+        format!("<sitemapindex><sitemap><loc>{elsewhere}</loc></sitemap></sitemapindex>"),
+    );
+    project.edit("[pages.product]", &format!("[pages.product]\nsitemap = '{}'", site.url("/map.xml")));
+    project.creel("run", 1).prints(&format!("{elsewhere}: it is outside `hosts`"));
+    assert_eq!(shop.prices(), ["a|1"]);
+}
+
+#[test]
+fn pages_that_all_lead_to_one_forbidden_place_have_met_a_wall() {
+    let shop = Shop::new(&[("a", "1"), ("b", "2"), ("c", "3")]);
+    let Shop { site, project } = &shop;
+    site.reply("/robots.txt", 200, "text/plain", "User-agent: *\nDisallow: /captcha");
+    site.add_header("location", "/captcha?from=here");
+    site.reply("/p/b", 302, "text/plain", "");
+    project.creel("run", 0).prints("1 disallowed");
+    site.reply("/p/c", 302, "text/plain", "");
+    project.creel("run", 1).prints("2 blocked").prints("/captcha, which robots.txt forbids");
+}

@@ -44,16 +44,24 @@ fn by_page_tables_follow_the_model() {
 }
 
 fn check(load: &'static str, is_keyed: bool) {
+    let mut runs = Vec::new();
     for seed in 0..std::env::var("CREEL_SEEDS").map_or(SEEDS, |seeds| seeds.parse().unwrap()) {
         // The first seeds meet each option, and later ones their combinations.
         let (has_order, has_untracked) = (is_keyed && seed % 2 == 1, is_keyed && seed % 3 == 2);
         let shape = Shape { load, is_keyed, has_order, has_untracked, has_history: seed % 5 != 4 };
         let mut random = fastrand::Rng::with_seed(seed * 100 + load.len() as u64 + u64::from(is_keyed) * 50);
-        check_history(&format!("seed {seed}, {shape:?}"), shape, &history::make(&mut random), &mut random);
+        runs.extend(check_history(&format!("seed {seed}, {shape:?}"), shape, &history::make(&mut random), &mut random));
     }
+    // Histories in which nothing happens would pass too.
+    for status in ["succeeded", "partial", "held"] {
+        assert!(runs.iter().any(|run| run.contains(status)), "no run is {status}: {runs:?}");
+    }
+    let removes = !matches!(load, "upsert" | "append");
+    assert_eq!(runs.iter().any(|run| !run.ends_with("|0")), removes, "removals: {runs:?}");
 }
 
-fn check_history(case: &str, shape: Shape, days: &[Day], random: &mut fastrand::Rng) {
+/// Gives each run's status and counts, as loaded in order.
+fn check_history(case: &str, shape: Shape, days: &[Day], random: &mut fastrand::Rng) -> Vec<String> {
     // Each day is crawled into a store of its own, so that it can be delivered without the others.
     let crawled = tempfile::tempdir().unwrap();
     let store = |day: &Day| crawled.path().join(day.id.to_string());
@@ -90,6 +98,7 @@ fn check_history(case: &str, shape: Shape, days: &[Day], random: &mut fastrand::
         assert_eq!(everything(&in_order, shape), expected, "{case}, reparsed from {start}");
     }
 
+    let runs = model.runs();
     let accepted = model.held().first().copied();
     if let Some(run) = accepted {
         load(&in_order, &["--accept", &run.to_string()]);
@@ -101,6 +110,7 @@ fn check_history(case: &str, shape: Shape, days: &[Day], random: &mut fastrand::
     in_order.lose_database();
     in_order.creel("reparse shop", 0);
     assert_eq!(everything(&in_order, shape), expected, "{case}, rebuilt with {accepted:?} accepted");
+    runs
 }
 
 /// Partial and held runs give their exits, which the statuses in the ledger stand for here.
