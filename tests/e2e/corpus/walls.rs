@@ -41,7 +41,8 @@ fn every_challenge_captcha_and_block_page_is_blocked() {
     let labels = records("block-pages/labels.jsonl");
     let walls = labels.iter().filter(|label| matches!(label["kind"].as_str(), Some("challenge" | "captcha" | "block")));
     let files: Vec<String> = walls.map(|label| format!("block-pages/{}", label["file"].as_str().unwrap())).collect();
-    let blocked = blocked(&files, 1);
+    // A few to a crawl, since a host that serves nothing but walls is given up.
+    let blocked: Vec<String> = files.chunks(5).flat_map(|files| blocked(files, 1)).collect();
     println!("block-pages: {} of {} challenge, captcha and block pages are blocked", blocked.len(), files.len());
     let missed: Vec<_> = files.iter().filter(|file| !blocked.iter().any(|row| row.starts_with(*file))).collect();
     assert!(missed.is_empty(), "not recognised: {missed:#?}");

@@ -20,7 +20,7 @@ fn warcio_checks_every_record_and_reads_the_same_bodies() {
     let (moved, to) = (format!("http://{}/", listener.local_addr().unwrap()), Redirect::permanent(&site.url("/")));
     runtime.spawn(axum::serve(listener, axum::Router::new().route("/", get(async move || to))).into_future());
     project.edit(&site.url("/"), &moved);
-    project.edit("retries = 0", "retries = 0\nmax_body = \"1KiB\"");
+    project.edit("retries = 0", "retries = 0\nrobots = false\nmax_body = \"1KiB\"");
     site.html("/p/b", &"too long ".repeat(200));
     project.creel("run", 1);
 
