@@ -56,6 +56,16 @@ impl Db {
         Ok(rows.iter().map(|json| serde_json::from_str(json)).collect::<serde_json::Result<_>>()?)
     }
 
+    /// Runs `work` with nested loops ruled out. The planner takes a table that one run has just filled, under
+    /// several conditions, for a single row, and would then scan another table once for each of its rows.
+    pub async fn with_hash_joins<T>(&mut self, work: impl AsyncFnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.run("SET enable_nestloop = off").await?;
+        let result = work(self).await;
+        // After an error inside a transaction this fails too, and the rollback undoes the setting.
+        let reset = self.run("RESET enable_nestloop").await;
+        result.and_then(|value| reset.map(|_| value))
+    }
+
     pub async fn begin(&mut self) -> Result<()> {
         self.run("BEGIN ISOLATION LEVEL READ COMMITTED").await.map(drop)
     }

@@ -44,13 +44,9 @@ pub(crate) async fn record(db: &mut Db, ledger: Ledger, source: &str, run: RunId
 pub(crate) async fn close_fixed(db: &mut Db, ledger: Ledger, layout: &Layout<'_>, run: RunId) -> Result<()> {
     let Layout { source, table, .. } = layout;
     let rejects = ledger.rejects;
-    let is_open = format!(
-        "r.source = {} AND r.table_name = {} AND r.status = 'pending'
-         AND NOT EXISTS (SELECT FROM {REJECTED} s WHERE s.id = r.id)",
-        literal(&source.name),
-        literal(&table.name),
-    );
-    if table.load == Load::Append || !db.exists(&format!("SELECT FROM {rejects} r WHERE {is_open}")).await? {
+    let (source, name) = (literal(&source.name), literal(&table.name));
+    let is_pending = format!("r.source = {source} AND r.table_name = {name} AND r.status = 'pending'");
+    if table.load == Load::Append || !db.exists(&format!("SELECT FROM {rejects} r WHERE {is_pending}")).await? {
         return Ok(());
     }
     let sql = format!(
@@ -61,11 +57,11 @@ pub(crate) async fn close_fixed(db: &mut Db, ledger: Ledger, layout: &Layout<'_>
              SELECT request_id, fetched_at FROM {PAGES} p WHERE verdict = 'ok'
                  AND EXISTS (SELECT FROM {staged} s WHERE s._creel_line = p.line)
          ) seen
-         WHERE r.row_id = seen.row_id AND {is_open}",
+         WHERE r.row_id = seen.row_id AND {is_pending} AND NOT EXISTS (SELECT FROM {REJECTED} s WHERE s.id = r.id)",
         run = literal(run),
         staged = layout.staged(),
     );
-    db.run(sql).await.map(drop)
+    db.with_hash_joins(async |db| db.run(sql).await).await.map(drop)
 }
 
 /// Starts a draft with the queue as it was before the run `first`.
@@ -131,5 +127,5 @@ pub(crate) async fn commit_draft(db: &mut Db, source: &str) -> Result<()> {
         assign = columns.assign_from("excluded"),
         differ = columns.differ("r", "excluded"),
     );
-    db.run(sql).await.map(drop)
+    db.with_hash_joins(async |db| db.run(sql).await).await.map(drop)
 }

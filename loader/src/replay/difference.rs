@@ -219,8 +219,11 @@ impl<'a> Pairing<'a> {
 
 async fn sample_rejects(db: &mut Db, rejects: &str, table: &str) -> Result<(u64, Vec<QueuedReject>)> {
     let of_table = format!("FROM ({rejects}) r WHERE table_name = {}", literal(table));
-    let [count] = db.counts(format!("SELECT count(*) {of_table}")).await?;
-    Ok((count, db.records(&format!("SELECT * {of_table} ORDER BY url, id LIMIT {EXAMPLES}")).await?))
+    db.with_hash_joins(async |db| {
+        let [count] = db.counts(format!("SELECT count(*) {of_table}")).await?;
+        Ok((count, db.records(&format!("SELECT * {of_table} ORDER BY url, id LIMIT {EXAMPLES}")).await?))
+    })
+    .await
 }
 
 impl Difference {

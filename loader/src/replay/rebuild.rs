@@ -119,7 +119,6 @@ impl Loader {
         let mut target = draft::create(db, context, &tables, from).await?;
         let (mut rebuilt, mut losses) = (Rebuilt::default(), Losses::default());
         let rows_read = replay(db, context, &mut target, runs, purpose, &mut rebuilt, &mut losses).await?;
-        db.run(format!("ANALYZE {} (id, row_id, status)", Ledger::DRAFT.rejects)).await?;
         let options = match purpose {
             Purpose::Load => Reparse::default(),
             Purpose::Reparse(options) => options,
