@@ -11,7 +11,8 @@ use super::RUNTIME;
 use super::project::{CREEL, bare_creel};
 
 /// Waits for its input to close, which happens however the tests end, then stops and deletes the cluster.
-const JANITOR: &str = r#"trap '' INT; cat; "$1" -C "$2" db stop; rm -rf "$(cd "$2/.creel/postgres" && pwd -P)" "$2""#;
+const JANITOR: &str =
+    r#"trap '' INT TERM HUP; cat; "$1" -C "$2" db stop; rm -rf "$(cd "$2/.creel/postgres" && pwd -P)" "$2""#;
 
 struct Cluster {
     url: Url,
