@@ -171,7 +171,7 @@ impl Visitor {
         let (reader, vault) = (self.reader.clone(), self.session.vault());
         let read = move || {
             fetch.notes.echoes = vault.scrubber().echoes(&body);
-            (reader.read(&fetch, &body, &inherited), fetch)
+            (reader.read(&fetch, &body.into(), &inherited), fetch)
         };
         let (reading, fetch) = on_a_core(read).await?;
         if let Reading::NotOk { verdict, reason } = &reading {

@@ -3,7 +3,7 @@
 //! Each batch is a whole COPY. One connection can so fill several tables in turn, and no COPY is
 //! left open while a fetch waits.
 
-use creel_shared::value::Value;
+use creel_shared::value::{Type, Value};
 use jiff::Timestamp;
 use jiff::civil::{Date, date};
 use sqlx::postgres::PgArgumentBuffer;
@@ -19,7 +19,6 @@ const BATCH_BYTES: usize = 1 << 20;
 const POSTGRES_EPOCH: Date = date(2000, 1, 1);
 const POSTGRES_EPOCH_MICROSECONDS: i64 = 946_684_800_000_000;
 const JSONB_VERSION: u8 = 1;
-const TEXT_OID: i32 = 25;
 
 /// Something that one column of a COPY can hold.
 pub(crate) trait Field {
@@ -141,13 +140,26 @@ impl Field for serde_json::Value {
 }
 
 impl Field for Vec<String> {
-    /// Dimensions, whether any item is NULL, the items' type, then each dimension's length and first index.
     fn write(&self, out: &mut PgArgumentBuffer) -> Result<()> {
-        let length = i32::try_from(self.len()).map_err(unencodable)?;
-        let header: &[i32] = if length == 0 { &[0, 0, TEXT_OID] } else { &[1, 0, TEXT_OID, length, 1] };
-        header.iter().try_for_each(|number| number.write(out))?;
-        self.iter().try_for_each(|item| framed(out, item))
+        array(out, Type::Text, self)
     }
+}
+
+/// Dimensions, whether any item is NULL, the items' type, then each dimension's length and first index.
+fn array(out: &mut PgArgumentBuffer, kind: Type, items: &[impl Field + Sync]) -> Result<()> {
+    let oid = match kind {
+        Type::Text | Type::Url => 25,
+        Type::Integer => 20,
+        Type::Decimal | Type::Money => 1700,
+        Type::Boolean => 16,
+        Type::Date => 1082,
+        Type::Timestamp => 1184,
+        Type::Json => 3802,
+    };
+    let length = i32::try_from(items.len()).map_err(unencodable)?;
+    let header: &[i32] = if length == 0 { &[0, 0, oid] } else { &[1, 0, oid, length, 1] };
+    header.iter().try_for_each(|number| number.write(out))?;
+    items.iter().try_for_each(|item| framed(out, item))
 }
 
 impl Field for Value {
@@ -160,6 +172,7 @@ impl Field for Value {
             Self::Date(date) => ((date.duration_since(POSTGRES_EPOCH).as_hours() / 24) as i32).write(out),
             Self::Timestamp(time) => time.write(out),
             Self::Json(json) => json.write(out),
+            Self::List(kind, values) => array(out, *kind, values),
         }
     }
 }

@@ -167,8 +167,9 @@ impl Stage {
         self.pages.push(db, &fields, &[]).await?;
 
         let Reading::Ok(content) = reading else { return Ok(()) };
-        for (table_place, records) in &content.tables {
-            let (table_place, table) = (*table_place, &source.tables[*table_place]);
+        for read in &content.tables {
+            let creel_shared::records::Records::Held(records) = &read.records else { continue };
+            let (table_place, table) = (read.table, &source.tables[read.table]);
             self.tallies[table_place].read += records.len() as u64;
             for (record, position) in records.iter().zip(0..) {
                 let origin = Origin { fetch, request, line, position, table_place, table };

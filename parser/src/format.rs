@@ -52,7 +52,7 @@ impl Format {
         match declared {
             Some(PageFormat::Html) => Self::Html,
             Some(PageFormat::Json) => Self::Json,
-            None => Self::of_media_type(media_type).or_else(|| Self::of_ending(url)).unwrap_or(match needs {
+            _ => Self::of_media_type(media_type).or_else(|| Self::of_ending(url)).unwrap_or(match needs {
                 Needs { html: true, .. } => Self::Html,
                 Needs { json: true, .. } => Self::Json,
                 _ => Self::Text,

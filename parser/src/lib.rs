@@ -59,7 +59,8 @@ impl Reader for Parser {
         &self.version
     }
 
-    fn read(&self, fetch: &Fetch, body: &[u8], inherited: &Inherited) -> Reading {
+    fn read(&self, fetch: &Fetch, body: &creel_shared::payload::Payload, inherited: &Inherited) -> Reading {
+        let body = &body.whole().unwrap_or_default();
         match (&fetch.outcome, self.source.kind_of(fetch), &fetch.page) {
             (Outcome::Error(why), ..) => Reading::not_ok(Verdict::Failed, why),
             (Outcome::Disallowed { reason, .. }, ..) => Reading::not_ok(Verdict::Disallowed, reason),

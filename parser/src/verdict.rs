@@ -3,6 +3,7 @@
 
 use creel_shared::project::{Problems, Source};
 use creel_shared::reading::{Content, Inherited, Reading, Record, Verdict};
+use creel_shared::records::{Records, TableReading};
 use creel_shared::response::{Fetch, Response, Via};
 
 use crate::body::Body;
@@ -42,7 +43,7 @@ impl Kind {
         inherited: &Inherited,
     ) -> Reading {
         if response.status == 204 {
-            let tables = self.tables.iter().map(|(place, _)| (*place, Vec::new())).collect();
+            let tables = self.tables.iter().map(|(place, _)| TableReading::empty(*place)).collect();
             return Reading::Ok(Content { tables, ..Content::default() });
         }
         if let Some(gone) = gone(response.status) {
@@ -112,6 +113,8 @@ impl Kind {
             links.push(link);
         }
         let digest = digest.filter(|_| records != Some(0)).and_then(Digest::finish);
+        let held = |(table, records)| TableReading { table, records: Records::Held(records), ..Default::default() };
+        let tables = tables.into_iter().map(held).collect();
         Ok(Content { links, tables, digest, ..Content::default() })
     }
 

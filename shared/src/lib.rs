@@ -4,8 +4,10 @@
 #![doc(hidden)]
 
 pub mod archive;
+pub mod payload;
 pub mod project;
 pub mod reading;
+pub mod records;
 pub mod repeats;
 pub mod response;
 pub mod run_id;

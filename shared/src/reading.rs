@@ -8,6 +8,8 @@ use serde::Serialize;
 use url::Url;
 
 use crate::archive::ContentHash;
+use crate::payload::Payload;
+use crate::records::TableReading;
 use crate::response::{Fetch, Request, Via};
 use crate::value::Value;
 
@@ -16,7 +18,7 @@ pub trait Reader: Send + Sync {
     fn version(&self) -> &ParserVersion;
 
     /// Reads one response. A failed fetch has an empty `body`.
-    fn read(&self, fetch: &Fetch, body: &[u8], inherited: &Inherited) -> Reading;
+    fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading;
 }
 
 /// Values of a listing that reach a page by its link, by name.
@@ -104,8 +106,10 @@ pub enum Verdict {
 #[derive(Debug, Default)]
 pub struct Content {
     pub links: Vec<Link>,
-    /// The records of each table that reads this kind of page, by the table's place in its source.
-    pub tables: Vec<(usize, Vec<Record>)>,
+    /// The records of each table that reads this kind of page.
+    pub tables: Vec<TableReading>,
+    /// `empty_if` matched: the site itself says that there is nothing to list.
+    pub is_declared_empty: bool,
     /// On a page that has records or `follow` links, of a kind that has later pages: a hash of those, which
     /// leaves out `meta` columns. Two pages with the same one are the same page under two addresses.
     pub digest: Option<ContentHash>,
@@ -199,6 +203,8 @@ pub enum Reason {
     BadUrl,
     BadJson,
     Unmapped,
+    BadExpr,
     Rule,
     TooLong,
+    BadRecord,
 }

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::archive::ContentHash;
 use crate::reading::{Content, Reading};
+use crate::records::TableReading;
 use crate::response::{Request, RequestId, Via};
 
 /// Pages are compared only along one chain of `next` links: two searches may well give the same results.
@@ -30,7 +31,7 @@ impl Repeats {
             self.chain_of.entry(next).or_insert(chain);
         }
         if content.digest.is_some_and(|digest| !self.seen.insert((chain, digest))) {
-            let tables = content.tables.iter().map(|(place, _)| (*place, Vec::new())).collect();
+            let tables = content.tables.iter().map(|read| TableReading::empty(read.table)).collect();
             *content = Content { tables, is_repeat: true, ..Content::default() };
         }
     }

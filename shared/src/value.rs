@@ -56,6 +56,8 @@ pub enum Value {
     Date(Date),
     Timestamp(Timestamp),
     Json(Box<serde_json::Value>),
+    /// The values of a `list` column, which are of this type and never lists.
+    List(Type, Vec<Value>),
 }
 
 impl Value {
@@ -63,7 +65,19 @@ impl Value {
     pub fn canonical(&self) -> String {
         match self {
             Self::Decimal(number) => number.normalized().to_plain_string(),
+            Self::List(_, values) => serde_json::Value::from_iter(values.iter().map(Self::canonical)).to_string(),
             other => other.to_string(),
+        }
+    }
+
+    /// Decimals are strings, which no reader can round.
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Integer(number) => (*number).into(),
+            Self::Boolean(truth) => (*truth).into(),
+            Self::Json(json) => json.as_ref().clone(),
+            Self::List(_, values) => values.iter().map(Self::to_json).collect(),
+            other => other.to_string().into(),
         }
     }
 }
@@ -90,6 +104,7 @@ impl fmt::Display for Value {
             Self::Date(date) => date.fmt(f),
             Self::Timestamp(time) => time.fmt(f),
             Self::Json(json) => json.fmt(f),
+            Self::List(..) => self.to_json().fmt(f),
         }
     }
 }

@@ -26,7 +26,13 @@ impl Reader for LinkList {
         &self.0
     }
 
-    fn read(&self, fetch: &Fetch, body: &[u8], _: &creel_shared::reading::Inherited) -> Reading {
+    fn read(
+        &self,
+        fetch: &Fetch,
+        body: &creel_shared::payload::Payload,
+        _: &creel_shared::reading::Inherited,
+    ) -> Reading {
+        let body = &body.whole().unwrap();
         assert!(!fetch.retried && (fetch.response().is_some() || body.is_empty()));
         if fetch.response().is_some_and(|response| response.status == 403) {
             return Reading::not_ok(Verdict::Blocked, "a wall");

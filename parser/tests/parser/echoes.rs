@@ -15,7 +15,7 @@ fn read(text: &str, key: &str, kind: &str, body: &str, carry: &Carry) -> Reading
     let mut fetch = fetch(200, JSON, body.as_bytes());
     (fetch.page, fetch.notes.echoes) = (Some(kind.to_owned()), scrubber.echoes(body.as_bytes()));
     let reader = ScrubbingReader::new(Parser::new(source(text)).unwrap(), source(text));
-    reader.read(&fetch, body.as_bytes(), &Inherited { parent: None, carry: carry.clone() })
+    reader.read(&fetch, &body.as_bytes().into(), &Inherited { parent: None, carry: carry.clone() })
 }
 
 const CHAIN: &str = "

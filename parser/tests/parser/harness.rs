@@ -6,6 +6,7 @@ use creel_parser::Parser;
 use creel_shared::archive::{ContentHash, Format};
 use creel_shared::project::Source;
 use creel_shared::reading::{Reader, Reading, Record};
+use creel_shared::records::Records;
 use creel_shared::response::{Fetch, Outcome, Request, Response, Via};
 use creel_shared::value::Value;
 use serde_json::{Map, Value as Json, json};
@@ -65,7 +66,7 @@ impl Site {
     }
 
     pub fn read(&self, status: u16, content_type: &str, body: impl AsRef<[u8]>) -> Reading {
-        self.parser.read(&fetch(status, content_type, body.as_ref()), body.as_ref(), &Default::default())
+        self.parser.read(&fetch(status, content_type, body.as_ref()), &body.as_ref().into(), &Default::default())
     }
 
     /// The verdict, and after a colon its reason.
@@ -82,8 +83,9 @@ impl Site {
     pub fn show(&self, reading: &Reading) -> Json {
         let (mut rows, mut rejects) = (Map::new(), Vec::new());
         let tables = if let Reading::Ok(content) = reading { content.tables.as_slice() } else { &[] };
-        for (place, records) in tables {
-            let table = &self.source.tables[*place];
+        for read in tables {
+            let Records::Held(records) = &read.records else { panic!("too many records to show") };
+            let table = &self.source.tables[read.table];
             let mut shown = Vec::new();
             for record in records {
                 match record {
@@ -122,7 +124,18 @@ impl Site {
 
 pub fn records_of(reading: Reading) -> Vec<Record> {
     match reading {
-        Reading::Ok(mut content) => content.tables.remove(0).1,
+        Reading::Ok(mut content) => match content.tables.remove(0).records {
+            Records::Held(records) => records,
+            Records::Streamed { reread, .. } => {
+                let mut records = Vec::new();
+                reread(&mut |record| {
+                    records.push(record);
+                    std::ops::ControlFlow::Continue(())
+                })
+                .unwrap();
+                records
+            }
+        },
         Reading::NotOk { verdict, reason } => panic!("{verdict}: {reason}"),
     }
 }
@@ -137,11 +150,5 @@ pub fn lines(reading: Reading) -> Vec<String> {
 }
 
 fn cell(value: &Option<Value>) -> Json {
-    match value {
-        None => Json::Null,
-        Some(Value::Integer(number)) => json!(number),
-        Some(Value::Boolean(truth)) => json!(truth),
-        Some(Value::Json(json)) => (**json).clone(),
-        Some(other) => json!(other.to_string()),
-    }
+    value.as_ref().map_or(Json::Null, Value::to_json)
 }

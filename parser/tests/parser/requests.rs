@@ -17,7 +17,7 @@ fn answer(site: &Site, link: &Link, headers: &[(&str, &str)], body: &str) -> Rea
     if let Outcome::Response(response) = &mut fetch.outcome {
         response.headers = headers.iter().map(|(name, value)| (*name, value.as_bytes())).collect();
     }
-    site.parser.read(&fetch, body.as_bytes(), &Inherited { parent: None, carry: link.carry.clone() })
+    site.parser.read(&fetch, &body.as_bytes().into(), &Inherited { parent: None, carry: link.carry.clone() })
 }
 
 fn at(site: &Site, path: &str, body: &str) -> Reading {
@@ -188,7 +188,10 @@ fn the_parent_is_the_inherited_one_and_a_reused_body_keeps_its_time() {
     fetch.notes.reuse =
         Some(Reuse { received_at: "2026-01-01T00:00:00Z".parse().unwrap(), confirmed_at: fetch.fetched_at });
     let inherited = Inherited { parent: "https://shop.example/a".parse().ok().map(Arc::new), ..Inherited::default() };
-    assert_eq!(lines(site.parser.read(&fetch, b"{}", &inherited)), ["https://shop.example/a|2026-01-01T00:00:00Z"]);
+    assert_eq!(
+        lines(site.parser.read(&fetch, &b"{}"[..].into(), &inherited)),
+        ["https://shop.example/a|2026-01-01T00:00:00Z"]
+    );
     assert!(site.source.reads_parents() && !Site::new("", ITEMS, ID).source.reads_parents());
 }
 
@@ -259,7 +262,7 @@ fn a_blank_page_is_unexpected_only_where_a_next_link_led_to_it() {
         let mut fetch = fetch(status, HTML, body.as_bytes());
         fetch.via = via;
         let site = Site::new(page, "rows.css = 'li'", "id.css = ':scope'");
-        site.parser.read(&fetch, body.as_bytes(), &Inherited::default()).verdict_name()
+        site.parser.read(&fetch, &body.as_bytes().into(), &Inherited::default()).verdict_name()
     };
     for body in ["", " \r\n", "\u{feff}"] {
         assert_eq!(verdict("next.css = 'a'", Via::Next, 200, body), "unexpected");

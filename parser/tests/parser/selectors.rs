@@ -69,7 +69,8 @@ fn meta_and_links_follow_redirects() {
                    parent = { meta = 'parent_url', optional = true }";
     let mut fetch = fetch(200, HTML, b"");
     fetch.redirects.push(Redirect { status: 301, to: "https://new.example/x/".parse().unwrap() });
-    let reading = Site::new("next.css = 'a'", "", columns).parser.read(&fetch, b"<a href=2>", &Default::default());
+    let reading =
+        Site::new("next.css = 'a'", "", columns).parser.read(&fetch, &b"<a href=2>"[..].into(), &Default::default());
     assert_eq!(reading.links()[0].request.url.as_str(), "https://new.example/x/2");
     assert_eq!(lines(reading), ["https://new.example/x/|2026-06-18|text/html|NULL"]);
 }

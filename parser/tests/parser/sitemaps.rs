@@ -24,7 +24,7 @@ fn read(site: &Site, body: impl AsRef<[u8]>) -> Vec<String> {
             request.url.as_str().replace("https://shop.example", "")
         )
     };
-    match site.parser.read(&fetch, body.as_ref(), &Default::default()) {
+    match site.parser.read(&fetch, &body.as_ref().into(), &Default::default()) {
         Reading::Ok(content) => {
             assert!(content.tables.is_empty());
             content.links.iter().map(show).collect()

@@ -32,9 +32,9 @@ fn the_status_decides_unless_the_body_is_a_wall() {
 fn a_failed_fetch_and_an_unknown_kind_say_why() {
     let (site, mut fetch) = (listing(""), fetch(200, HTML, b""));
     fetch.page = Some("old".to_owned());
-    assert_eq!(site.parser.read(&fetch, b"", &Default::default()).verdict_name(), "unexpected");
+    assert_eq!(site.parser.read(&fetch, &Default::default(), &Default::default()).verdict_name(), "unexpected");
     fetch.outcome = Outcome::Error("timed out".to_owned());
-    let reading = site.parser.read(&fetch, b"", &Default::default());
+    let reading = site.parser.read(&fetch, &Default::default(), &Default::default());
     assert_eq!((reading.verdict_name(), reading.reason()), ("failed", Some("timed out")));
 }
 

@@ -13,8 +13,8 @@ impl Archive {
         fetch: &Fetch,
         inherited: Inherited,
     ) -> Result<Reading, ArchiveError> {
-        let Some(response) = fetch.response() else { return Ok(reader.read(fetch, &[], &inherited)) };
+        let Some(response) = fetch.response() else { return Ok(reader.read(fetch, &Default::default(), &inherited)) };
         let (reader, fetch) = (reader.clone(), fetch.clone());
-        self.with_body(&response.raw_key, move |body| reader.read(&fetch, &body, &inherited)).await
+        self.with_body(&response.raw_key, move |body| reader.read(&fetch, &body.into(), &inherited)).await
     }
 }

@@ -10,7 +10,19 @@ use super::toml_file::{Literal, Node, Section};
 use crate::value::Type;
 
 const RULE_KEYS: [&str; 4] = ["min", "max", "pattern", "one_of"];
-const KEYS: [&str; 7] = ["type", "optional", "format", "timezone", "decimal_mark", "track", "on_violation"];
+const KEYS: &[&str] = &[
+    "type",
+    "optional",
+    "default",
+    "list",
+    "null_if",
+    "mask",
+    "format",
+    "timezone",
+    "decimal_mark",
+    "track",
+    "on_violation",
+];
 
 #[derive(Debug, Serialize)]
 pub struct Column {
@@ -19,6 +31,17 @@ pub struct Column {
     #[serde(rename = "type")]
     pub kind: Type,
     pub optional: bool,
+    /// What an absent value becomes: one literal, or any number for a `list`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<Vec<Literal>>,
+    /// Every match, as an array.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub list: bool,
+    /// Texts that are absent: the column's own, else the source's. They are trimmed and in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub null_if: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Mask>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<TimeFormat>,
     /// The column's own, else the source's.
@@ -36,6 +59,15 @@ pub struct Column {
 pub enum DecimalMark {
     Point,
     Comma,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Mask {
+    Hash,
+    Redact,
+    Last4,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -72,10 +104,11 @@ pub enum OnViolation {
 pub(super) struct Conventions {
     pub timezone: TimeZone,
     pub decimal_mark: Option<DecimalMark>,
+    pub null_if: Vec<String>,
 }
 
 impl Conventions {
-    pub const NONE: Self = Self { timezone: TimeZone::UTC, decimal_mark: None };
+    pub const NONE: Self = Self { timezone: TimeZone::UTC, decimal_mark: None, null_if: Vec::new() };
 
     pub fn overridden_by(&self, section: &Section) -> Self {
         let timezone = |node: &Node| node.written(r#""Europe/Berlin" or "UTC""#, |name| TimeZone::get(name).ok());
@@ -89,6 +122,7 @@ impl Conventions {
         Self {
             timezone: section.get("timezone", timezone).unwrap_or_else(|| self.timezone.clone()),
             decimal_mark: section.get("decimal_mark", decimal_mark).or(self.decimal_mark),
+            null_if: section.get("null_if", null_if).unwrap_or_else(|| self.null_if.clone()),
         }
     }
 }
@@ -98,15 +132,20 @@ impl Column {
         if let Err(why) = names::check_column(name) {
             node.report(why);
         }
-        let column = Selector::section(node, &[&KEYS[..], &RULE_KEYS].concat())?;
+        let column = Selector::section(node, &[KEYS, &RULE_KEYS].concat())?;
         let selector = Selector::read_from(&column);
         let kind = column.node("type").map_or(Some(Type::Text), Node::choice)?;
         forbid_idle_keys(&column, kind);
-        let Conventions { timezone, decimal_mark } = source.overridden_by(&column);
+        let Conventions { timezone, decimal_mark, null_if } = source.overridden_by(&column);
+        let list = column.get("list", Node::boolean).unwrap_or(false);
         Some(Self {
             name: name.to_owned(),
             kind,
             optional: column.get("optional", Node::boolean).unwrap_or(false),
+            default: column.get("default", |node| default(node, list)),
+            list,
+            null_if,
+            mask: column.get("mask", Node::choice),
             format: column.get("format", |node| time_format(node, kind)),
             timezone: if kind.is_time() { timezone } else { TimeZone::UTC },
             decimal_mark: decimal_mark.filter(|_| kind.is_number()),
@@ -120,6 +159,26 @@ impl Column {
             },
             selector: selector?,
         })
+    }
+
+    /// The type of the column in its table, or of its elements. A masked value is text, whatever it was read as.
+    pub fn stored_kind(&self) -> Type {
+        if self.mask.is_some() { Type::Text } else { self.kind }
+    }
+}
+
+/// An empty list is allowed, so that a column can do without the source's.
+fn null_if(node: &Node) -> Option<Vec<String>> {
+    let items = node.items().unwrap_or_else(|| vec![node.clone()]);
+    let mut texts: Vec<_> = items.iter().filter_map(|item| Some(item.literal()?.text.trim().to_owned())).collect();
+    texts.sort();
+    Some(texts)
+}
+
+fn default(node: &Node, is_list: bool) -> Option<Vec<Literal>> {
+    match node.items() {
+        Some(items) if is_list => items.iter().map(Node::literal).collect(),
+        _ => Some(vec![node.literal()?]),
     }
 }
 

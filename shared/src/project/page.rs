@@ -10,13 +10,14 @@ use url::Url;
 
 use super::follow::Follow;
 use super::names;
+use super::page_format::PageFormat;
 use super::paging::{Next, Paginate};
 use super::request_body::{self, RequestBody};
 use super::selector::{self, Compiled, Selector};
 use super::start::{self, StartFile};
 use super::toml_file::Node;
 use crate::reading::Carry;
-use crate::response::Request;
+use crate::response::{Headers, Request};
 
 const KEYS: &[&str] = &[
     "start",
@@ -37,14 +38,6 @@ const KEYS: &[&str] = &[
     "blocked_if",
     "was",
 ];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString, strum::VariantNames)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum PageFormat {
-    Html,
-    Json,
-}
 
 /// What is serialized is what affects parsing, and so the parser version.
 #[derive(Debug, Serialize)]
@@ -141,6 +134,12 @@ impl Page {
     /// Whether meeting an earlier page again is the end of the pages, and no fault.
     pub fn ends_by_repeating(&self) -> bool {
         self.end == Some(End::Repeat) || self.paginate.as_ref().is_some_and(|paginate| paginate.cursor().is_some())
+    }
+
+    /// The format of a response of this kind, if anything states it.
+    pub fn format_of(&self, headers: &Headers, url: &Url) -> Option<PageFormat> {
+        let content_type = headers.get("content-type").unwrap_or_default();
+        self.format.or_else(|| PageFormat::of_response(content_type, headers.get("content-disposition"), url))
     }
 
     pub fn body_is_json(&self) -> bool {

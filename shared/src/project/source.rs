@@ -21,7 +21,7 @@ use crate::reading::{Carry, Link};
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
 
-const KEYS: [&str; 6] = ["timezone", "decimal_mark", "fetch", "pages", "tables", "gates"];
+const KEYS: &[&str] = &["timezone", "decimal_mark", "null_if", "fetch", "pages", "tables", "gates"];
 
 #[derive(Debug)]
 pub struct Source {
@@ -52,7 +52,7 @@ impl Source {
             if let Err(why) = names::check_source(name) {
                 root.report(why);
             }
-            let source = root.section(&KEYS)?;
+            let source = root.section(KEYS)?;
             let conventions = Conventions::NONE.overridden_by(&source);
             let gates = Gates::read(source.node("gates"));
             let page_nodes = by_name(source.require("pages", "add [pages.KIND] with a `start` URL"), "page kind");

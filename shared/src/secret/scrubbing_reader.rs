@@ -4,6 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Scrubber, carried};
+use crate::payload::Payload;
 use crate::project::Source;
 use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading, Record};
 use crate::response::{Fetch, Via};
@@ -50,22 +51,25 @@ impl<R: Reader> Reader for ScrubbingReader<R> {
         self.parser.version()
     }
 
-    fn read(&self, fetch: &Fetch, body: &[u8], inherited: &Inherited) -> Reading {
+    fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading {
         let mut reading = self.parser.read(fetch, body, inherited);
         // A link from a header was scrubbed with the header, and has only its key parameter left to lose.
         let scrubber = match (&*fetch.notes.echoes, self.source.fetch.key_param()) {
             ([], None) if !carried::has_echoes(&inherited.carry) => return reading,
             ([], _) => Arc::default(),
-            (echoes, _) => self.scrubber(Scrubber::recover(echoes, body)),
+            (echoes, _) => self.scrubber(Scrubber::recover(echoes, &body.whole().unwrap_or_default())),
         };
         match &mut reading {
             Reading::Ok(content) => {
                 content.links.retain_mut(|link| self.scrub(link, inherited, &scrubber));
-                for record in content.tables.iter_mut().flat_map(|(_, records)| records) {
-                    let Record::Rejected(reject) = record else { continue };
-                    for fault in std::iter::once(&mut reject.fault).chain(&mut reject.other_faults) {
-                        fault.detail = scrubber.message(&fault.detail);
-                    }
+                for read in &mut content.tables {
+                    let scrubber = scrubber.clone();
+                    read.records.amend(move |record| {
+                        let Record::Rejected(reject) = record else { return };
+                        for fault in std::iter::once(&mut reject.fault).chain(&mut reject.other_faults) {
+                            fault.detail = scrubber.message(&fault.detail);
+                        }
+                    });
                 }
             }
             Reading::NotOk { reason, .. } => *reason = scrubber.message(reason),

@@ -38,7 +38,7 @@ fn every_sitemap_gives_all_of_its_entries() {
             notes: Default::default(),
             outcome: Outcome::Response(response),
         };
-        let reading = parser.read(&fetch, &body, &Default::default());
+        let reading = parser.read(&fetch, &body.into(), &Default::default());
         let (links, via) = (reading.links(), if case["root"] == "urlset" { Via::Follow } else { Via::Sitemap });
         assert_eq!(case["entries"], links.len(), "{file}: {:?}", reading.reason());
         assert_eq!(case["first"], links[0].request.url.as_str(), "{file}");
