@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Archive, ArchiveError, LineAddress, on_a_core};
 use crate::response::{Fetch, Headers, Response};
 
-pub(super) const ZSTD_LEVEL: i32 = 3;
+pub(crate) const ZSTD_LEVEL: i32 = 3;
 const KEY_TIME: &str = "%Y/%m/%d/%H%M%S";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -24,6 +24,12 @@ pub struct ContentHash(blake3::Hash);
 impl ContentHash {
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes))
+    }
+}
+
+impl From<blake3::Hash> for ContentHash {
+    fn from(hash: blake3::Hash) -> Self {
+        Self(hash)
     }
 }
 

@@ -27,6 +27,7 @@ pub mod warc;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use body::ZSTD_LEVEL;
 pub use body::{BodyWriter, ContentHash, RawKey};
 pub use cores::on_a_core;
 pub use decision::{Action, Decision};
