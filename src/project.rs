@@ -8,7 +8,7 @@ use creel_loader::Loader;
 use creel_loader::cluster::Cluster;
 use creel_parser::Parser;
 use creel_shared::archive::Archive;
-use creel_shared::project::{self, DatabaseUrl, Problems, Settings, Source};
+use creel_shared::project::{self, DatabaseUrl, Problem, Problems, Settings, Source};
 use creel_shared::reading::Reader;
 use creel_shared::secret::ScrubbingReader;
 use creel_shared::text::{excerpt, suggestion};
@@ -26,7 +26,9 @@ pub struct Project {
 /// A source with its parser.
 pub struct Ready {
     pub source: Arc<Source>,
-    pub reader: Arc<dyn Reader>,
+    reader: Arc<dyn Reader>,
+    /// Why the source's `mask_key` cannot be had, which stops only the commands that parse its pages.
+    keyless: Option<Problem>,
 }
 
 fn here() -> &'static Path {
@@ -78,16 +80,22 @@ impl Project {
 
     /// Takes the source's lock.
     pub async fn loader(&self, ready: &Ready) -> Result<Loader> {
-        let archive = self.archive(ready)?;
+        let (reader, archive) = (ready.reader()?, self.archive(ready)?);
         let url = database(&self.settings).await?;
-        Ok(Loader::lock(&url, ready.source.clone(), archive, ready.reader.clone()).await?)
+        Ok(Loader::lock(&url, ready.source.clone(), archive, reader).await?)
     }
 }
 
 impl Ready {
     fn new(source: Source) -> Result<Self, Problems> {
         let source = Arc::new(source);
-        Ok(Self { reader: Arc::new(ScrubbingReader::new(Parser::new(source.clone())?, source.clone())), source })
+        let key = source.mask_key.as_ref().map(|key| key.reveal()).transpose();
+        let parser = Parser::with_mask_key(source.clone(), key.as_ref().ok().and_then(Option::as_ref))?;
+        Ok(Self { reader: Arc::new(ScrubbingReader::new(parser, source.clone())), source, keyless: key.err() })
+    }
+
+    pub fn reader(&self) -> Result<Arc<dyn Reader>, Problems> {
+        Problems(Vec::from_iter(self.keyless.clone())).or(self.reader.clone())
     }
 
     /// A time on the command line: RFC 3339, or the start of a date in the source's time zone.

@@ -7,13 +7,15 @@ use creel_shared::reading::Reason;
 use creel_shared::text::excerpt;
 use creel_shared::value::{Type, Value};
 
-use crate::select::{self, Item, Match, Selection};
+use crate::item::{Item, Match};
+use crate::select::{self, Manner, Scope, Selection};
 use crate::types::{self, Marks, Refusal};
 
 #[derive(Debug)]
 pub struct ColumnReader {
     /// In the order of the selector's `map`. An empty text maps to nothing.
     mapped: Vec<Option<Value>>,
+    default: Option<Value>,
     min: Option<Value>,
     max: Option<Value>,
     one_of: Vec<Value>,
@@ -34,7 +36,9 @@ impl ColumnReader {
         };
         let rules = &column.rules;
         let map = column.selector.map.iter().flat_map(|map| map.values());
+        let default = column.default.as_ref().map(|literals| literals.iter().filter_map(&mut read).collect());
         let reader = Self {
+            default: default.and_then(|values| gather(column, values)),
             mapped: map.map(|literal| if literal.text.trim().is_empty() { None } else { read(literal) }).collect(),
             min: rules.min.as_ref().and_then(&mut read),
             max: rules.max.as_ref().and_then(&mut read),
@@ -48,33 +52,57 @@ impl ColumnReader {
         reader
     }
 
+    /// Nothing, if the value is absent.
     pub fn read(
         &self,
         column: &Column,
         selection: &Selection,
-        row: &Item,
+        row: &Scope,
         marks: &mut Marks,
     ) -> Result<Option<Value>, Refusal> {
-        let value = match (find(column, selection, row), &column.selector.map) {
-            (None, _) => None,
-            (Some(Err(unreadable)), _) => return Err(unreadable.refusal),
-            (Some(Ok(item)), None) => types::read(column, &item, selection.body, marks)?,
-            (Some(Ok(item)), Some(map)) => {
+        let mut found = find(column, selection, row);
+        let mut read = |item: Item| match &column.selector.map {
+            None => types::read(column, &item, selection, marks),
+            Some(map) => {
                 let text = item.text();
                 let place = map.get_index_of(text.trimmed()).ok_or_else(|| select::unmapped(text.trimmed()))?;
-                self.mapped[place].clone()
+                Ok(self.mapped[place].clone())
             }
         };
-        if value.is_none() && !column.optional {
-            return Err(Refusal::new(Reason::Missing, "no value was found; mend the selector or set optional = true"));
+        if !column.list || found.is_empty() {
+            return found.pop().map_or(Ok(None), |found| read(found.map_err(|unreadable| unreadable.refusal)?));
         }
-        Ok(value)
+        let mut values = Vec::new();
+        for found in found {
+            let item = found.map_err(|unreadable| unreadable.refusal)?;
+            let items = if column.kind == Type::Json { vec![item] } else { select::spread(item) };
+            for item in items.into_iter().filter(|item| !item.is_absent(&column.null_if)) {
+                values.extend(read(item)?);
+            }
+        }
+        Ok(gather(column, values))
     }
 
+    /// What an absent value becomes.
+    pub fn stand_in(&self, column: &Column) -> Result<Option<Value>, Refusal> {
+        if column.is_required() {
+            return Err(Refusal::new(Reason::Missing, "no value was found; mend the selector or set optional = true"));
+        }
+        Ok(self.default.clone())
+    }
+
+    /// A list breaks each rule that one of its values does.
     pub fn broken_rules(&self, column: &Column, value: &Value) -> Vec<BrokenRule> {
+        if let Value::List(_, values) = value {
+            let mut broken: Vec<_> = values.iter().flat_map(|value| self.broken_rules(column, value)).collect();
+            broken.sort_by_key(|broken| broken.rule);
+            broken.dedup_by_key(|broken| broken.rule);
+            return broken;
+        }
         let mut broken = Vec::new();
         let mut breaks = |rule, how: String| {
-            broken.push(BrokenRule { rule, detail: format!("{} {how}", excerpt(&value.to_string())) });
+            let shown = if column.mask.is_some() { "the masked value".to_owned() } else { excerpt(&value.to_string()) };
+            broken.push(BrokenRule { rule, detail: format!("{shown} {how}") });
         };
         if let Some(min) = self.min.as_ref().filter(|min| value < *min) {
             breaks("min", format!("is below `min`, {min}"));
@@ -92,14 +120,18 @@ impl ColumnReader {
     }
 }
 
-/// What the page said, for the reject queue.
-pub fn found_text(column: &Column, selection: &Selection, row: &Item) -> Option<String> {
-    Some(match find(column, selection, row)? {
-        Ok(item) => item.text().trimmed().to_owned(),
-        Err(unreadable) => unreadable.text,
-    })
+fn gather(column: &Column, mut values: Vec<Value>) -> Option<Value> {
+    if column.list { Some(Value::List(column.kind, values)) } else { values.pop() }
 }
 
-fn find<'s>(column: &'s Column, selection: &'s Selection, row: &'s Item<'s>) -> Option<Match<'s>> {
-    selection.value(row, &column.selector, column.kind == Type::Json && column.selector.map.is_none())
+/// What the page said, for the reject queue. Several matches are given as a JSON array.
+pub fn found_text(column: &Column, selection: &Selection, row: &Scope) -> Option<String> {
+    let text = |found: Match| found.map_or_else(|unreadable| unreadable.text, |item| item.text().trimmed().to_owned());
+    let mut texts: Vec<String> = find(column, selection, row).into_iter().map(text).collect();
+    if texts.len() > 1 { Some(serde_json::Value::from(texts).to_string()) } else { texts.pop() }
+}
+
+fn find<'s>(column: &'s Column, selection: &'s Selection, row: &'s Scope<'s>) -> Vec<Match<'s>> {
+    let verbatim = column.kind == Type::Json && column.selector.map.is_none();
+    selection.values(row, &column.selector, Manner { verbatim, every_match: column.list, null_if: &column.null_if })
 }

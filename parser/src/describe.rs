@@ -5,8 +5,11 @@ use creel_shared::text::excerpt;
 
 /// A selector as a source file would write it, for a message.
 pub fn describe(selector: &Selector) -> String {
-    fn list<T>(key: &str, fallbacks: &[Compiled<T>]) -> Option<String> {
-        let texts: Vec<_> = fallbacks.iter().map(|fallback| excerpt(&fallback.text)).collect();
+    fn texts<T>(fallbacks: &[Compiled<T>]) -> impl Iterator<Item = String> {
+        fallbacks.iter().map(|fallback| excerpt(&fallback.text))
+    }
+    fn list(key: &str, texts: impl Iterator<Item = String>) -> Option<String> {
+        let texts: Vec<_> = texts.collect();
         match texts.as_slice() {
             [] => None,
             [only] => Some(format!("{key} = {only}")),
@@ -15,7 +18,11 @@ pub fn describe(selector: &Selector) -> String {
     }
     let find = match &selector.find {
         Find::Here => None,
-        Find::Css(css) => list("css", css),
+        Find::Css(css) => list("css", texts(css)),
+        Find::Xpath(paths) => list("xpath", texts(paths)),
+        Find::JsonLd(types) => list("jsonld", types.iter().map(|name| excerpt(name))),
+        Find::Field(names) => list("field", names.iter().map(|name| excerpt(&name.written))),
+        Find::First(choices) => list("first", choices.iter().map(describe)),
         Find::Meta(Meta::Url) => Some(r#"meta = "url""#.to_owned()),
         Find::Meta(Meta::ParentUrl) => Some(r#"meta = "parent_url""#.to_owned()),
         Find::Meta(Meta::FetchedAt) => Some(r#"meta = "fetched_at""#.to_owned()),
@@ -24,6 +31,6 @@ pub fn describe(selector: &Selector) -> String {
         Find::Meta(Meta::Header(name)) => Some(format!(r#"meta = "header:{name}""#)),
     };
     let attr = selector.attr.as_ref().map(|name| format!("attr = {}", excerpt(name)));
-    let steps = [find, attr, list("json", &selector.json), list("regex", selector.regex.as_slice())];
+    let steps = [find, attr, list("json", texts(&selector.json)), list("regex", texts(selector.regex.as_slice()))];
     format!("{{ {} }}", steps.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }

@@ -1,5 +1,5 @@
 //! Bytes to text, by what is declared and never by a guess: a BOM, else the source's `encoding`, else the
-//! header, else the page's `<meta>`, else UTF-8.
+//! header, else the page's `<meta>` or XML declaration, else UTF-8.
 
 use std::borrow::Cow;
 
@@ -29,4 +29,9 @@ pub fn of_meta(label: &str) -> Option<&'static Encoding> {
     let encoding = Encoding::for_label_no_replacement(label.as_bytes())?;
     // As in the HTML standard: a tag that could be read as ASCII is not in UTF-16, whatever it says.
     Some(if encoding == X_USER_DEFINED { WINDOWS_1252 } else { encoding.output_encoding() })
+}
+
+pub fn of_xml_declaration(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|byte| *byte == b'>').next()?;
+    of_meta(str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?)
 }

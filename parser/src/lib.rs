@@ -14,10 +14,19 @@ mod digest;
 mod encoding;
 mod format;
 mod html;
+mod item;
+mod jsonld;
+mod kind;
 mod link_header;
 mod links;
+mod loose_json;
+mod mask;
 mod paging;
+mod record;
+mod records;
+mod rows;
 mod select;
+mod shape;
 mod sitemap;
 mod table;
 mod text;
@@ -27,29 +36,38 @@ mod wall;
 
 use std::sync::Arc;
 
+use creel_shared::payload::Payload;
 use creel_shared::project::{Problems, Source};
 use creel_shared::reading::{Inherited, ParserVersion, Reader, Reading, Verdict};
 use creel_shared::response::{Fetch, Outcome, Via};
+use creel_shared::secret::Secret;
 
-use crate::verdict::Kind;
+use crate::kind::Kind;
+use crate::mask::Masker;
 
 /// Raise this with any change that reads an archived response differently, so that tables show the mix.
-const ENGINE_REVISION: u32 = 2;
+const ENGINE_REVISION: u32 = 3;
 
 #[derive(Debug)]
 pub struct Parser {
     source: Arc<Source>,
     version: ParserVersion,
     /// One for each of the source's page kinds.
-    kinds: Vec<Kind>,
+    kinds: Vec<Arc<Kind>>,
 }
 
 impl Parser {
     /// Fails where a value in `map` or in a rule does not fit its column.
     pub fn new(source: Arc<Source>) -> Result<Self, Problems> {
-        let mut problems = Problems::default();
-        let kinds = (0..source.pages.len()).map(|place| Kind::new(&source, place, &mut problems)).collect();
-        let version = ParserVersion::of(ENGINE_REVISION, &source.parser_rules());
+        Self::with_mask_key(source, None)
+    }
+
+    /// With no key, the columns that should be hashed are redacted.
+    pub fn with_mask_key(source: Arc<Source>, key: Option<&Secret>) -> Result<Self, Problems> {
+        let (mut problems, masker) = (Problems::default(), Masker::new(key));
+        let kind = |place| Arc::new(Kind::new(&source, place, &masker, &mut problems));
+        let kinds = (0..source.pages.len()).map(kind).collect();
+        let version = ParserVersion::of(ENGINE_REVISION, &(source.parser_rules() + &masker.fingerprint()));
         problems.or(Self { source, version, kinds })
     }
 }
@@ -59,8 +77,7 @@ impl Reader for Parser {
         &self.version
     }
 
-    fn read(&self, fetch: &Fetch, body: &creel_shared::payload::Payload, inherited: &Inherited) -> Reading {
-        let body = &body.whole().unwrap_or_default();
+    fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading {
         match (&fetch.outcome, self.source.kind_of(fetch), &fetch.page) {
             (Outcome::Error(why), ..) => Reading::not_ok(Verdict::Failed, why),
             (Outcome::Disallowed { reason, .. }, ..) => Reading::not_ok(Verdict::Disallowed, reason),
@@ -68,7 +85,7 @@ impl Reader for Parser {
                 sitemap::read(&self.source, kind, fetch, response, body)
             }
             (Outcome::Response(response), Some(kind), _) => {
-                self.kinds[kind].read(&self.source, fetch, response, body, inherited)
+                verdict::read(&self.kinds[kind], fetch, response, body, inherited)
             }
             (_, None, Some(name)) => Reading::not_ok(
                 Verdict::Unexpected,

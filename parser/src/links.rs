@@ -5,9 +5,10 @@
 //! crawl early and let it pass as complete.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow::{Break, Continue};
 
 use creel_shared::project::{Follow, Page, Part, Selector, Source, Template, percent_encode};
-use creel_shared::reading::{Carry, Link};
+use creel_shared::reading::{Carry, Link, Reason};
 use creel_shared::response::Via;
 use creel_shared::secret::url_with_placeholders;
 use creel_shared::text::excerpt;
@@ -15,7 +16,9 @@ use url::{Position, Url};
 
 use crate::body::Body;
 use crate::carry;
-use crate::select::{Item, Match, Selection};
+use crate::item::Match;
+use crate::rows::Survey;
+use crate::select::{Scope, Selection};
 
 /// The links of one `follow`.
 pub struct Followed {
@@ -25,13 +28,9 @@ pub struct Followed {
 }
 
 pub fn follow(source: &Source, selection: &Selection, follow: &Follow) -> Result<Followed, String> {
-    let rows = follow.rows.as_ref().map_or_else(|| vec![Ok(Item::Page)], |rows| selection.rows(rows));
-    if let Some(rows_selector) = &follow.rows {
-        check_readable("follow", rows_selector, &rows)?;
-    }
     let target = &source.pages[follow.page];
     let (mut links, mut values) = (Vec::new(), HashSet::new());
-    for row in rows.iter().flatten() {
+    let mut add_links = |row: &Scope| {
         let found: Vec<Option<String>> = match &follow.selector {
             Some(selector) => {
                 let references = selection.references(row, selector, follow.url.is_some());
@@ -44,13 +43,34 @@ pub fn follow(source: &Source, selection: &Selection, follow: &Follow) -> Result
             links.extend(link(selection, follow, target, value.as_deref(), &carry)?);
             values.insert(value);
         }
-    }
-    Ok(Followed { links, matches: if follow.rows.is_some() { rows.len() } else { values.len() } })
+        Ok(())
+    };
+    let carried = follow.carry.values().map(|selector| (selector, false));
+    let selectors = follow.selector.iter().map(|selector| (selector, true)).chain(carried).collect();
+    let survey = Survey { rows: &follow.rows, selectors, is_table: false, is_private: source.has_masks() };
+    let (mut result, mut unreadable, mut has_row) = (Ok(()), None, false);
+    let rows = survey.each_row(selection, &mut |row| {
+        has_row |= row.is_ok();
+        match row.map_err(|unreadable| unreadable.refusal) {
+            Ok(row) => result = add_links(row),
+            Err(refusal) if refusal.reason == Reason::BadRecord => result = Err(cannot_read("follow", &refusal.detail)),
+            // A `map` chooses among the rows, and of several scripts only one need be JSON.
+            Err(refusal) if refusal.reason != Reason::Unmapped => drop(unreadable.get_or_insert(refusal.detail)),
+            Err(_) => {}
+        }
+        if result.is_ok() { Continue(()) } else { Break(()) }
+    })?;
+    result.and(unreadable.filter(|_| !has_row).map_or(Ok(()), |detail| Err(cannot_read("follow", &detail))))?;
+    Ok(Followed { links, matches: if follow.rows.is_given() { rows } else { values.len() } })
+}
+
+fn cannot_read(key: &str, detail: &str) -> String {
+    format!("`{key}` cannot be read: {detail}")
 }
 
 /// The URL of the first match. Nothing, if there is none or it is a disabled link.
-pub fn first(selection: &Selection, key: &str, selector: &Selector) -> Result<Option<Url>, String> {
-    let references = selection.references(&Item::Page, selector, false);
+pub fn first(selection: &Selection, page: &Scope, key: &str, selector: &Selector) -> Result<Option<Url>, String> {
+    let references = selection.references(page, selector, false);
     check_readable(key, selector, &references)?;
     let Some(item) = references.iter().flatten().next() else { return Ok(None) };
     let text = item.text();
@@ -94,7 +114,7 @@ fn resolve(body: &Body, reference: &str) -> Option<Url> {
 fn check_readable(key: &str, selector: &Selector, matches: &[Match]) -> Result<(), String> {
     match matches.first() {
         Some(Err(unreadable)) if selector.map.is_none() && matches.iter().all(Result::is_err) => {
-            Err(format!("`{key}` cannot be read: {}", unreadable.refusal.detail))
+            Err(cannot_read(key, &unreadable.refusal.detail))
         }
         _ => Ok(()),
     }

@@ -7,13 +7,16 @@ use creel_shared::text::excerpt;
 use serde_json::Value as Json;
 use url::Url;
 
-use crate::select::{self, Item, Selection};
+use crate::item::Item;
+use crate::select::{Scope, Selection};
 use crate::{link_header, links};
 
 /// `records` is how many the page holds, if its kind has anything that counts them.
 pub fn next(selection: &Selection, page: &Page, kind: usize, records: Option<usize>) -> Result<Option<Link>, String> {
     let url = match (&page.next, &page.paginate) {
-        (Some(Next::Selector(selector)), _) => links::first(selection, "next", selector)?,
+        (Some(Next::Selector(next)), _) => {
+            selection.of_page(next, |page| links::first(selection, page, "next", next))?
+        }
         (Some(Next::LinkHeader), _) => from_header(selection)?,
         (None, Some(paginate)) if records != Some(0) => paginated(selection, paginate, records.unwrap_or_default())?,
         (None, _) => None,
@@ -50,15 +53,15 @@ fn paginated(selection: &Selection, paginate: &Paginate, records: usize) -> Resu
     let next = match &paginate.by {
         Paging::Page { first } => Some(advance(*first, 1)?),
         Paging::Offset { first } => Some(advance(*first, records)?),
-        Paging::Cursor(selector) => cursor(selection, selector)?.filter(|cursor| position.as_ref() != Some(cursor)),
+        Paging::Cursor(selector) => (selection.of_page(selector, |page| cursor(selection, page, selector))?)
+            .filter(|cursor| position.as_ref() != Some(cursor)),
     };
     Ok(next.map(|next| paginate.at(url.clone(), &next)))
 }
 
-fn cursor(selection: &Selection, selector: &Selector) -> Result<Option<String>, String> {
-    let Some(found) = selection.value(&Item::Page, selector, false) else { return Ok(None) };
-    let item = (found.and_then(|item| select::map(item, selector)))
-        .map_err(|unreadable| format!("`cursor` cannot be read: {}", unreadable.refusal.detail))?;
+fn cursor(selection: &Selection, page: &Scope, selector: &Selector) -> Result<Option<String>, String> {
+    let Some(found) = selection.mapped_value(page, selector) else { return Ok(None) };
+    let item = found.map_err(|unreadable| format!("`cursor` cannot be read: {}", unreadable.refusal.detail))?;
     let text = item.text().trimmed().to_owned();
     match &item {
         Item::Json(value) if **value == Json::Bool(false) || text == "[]" || text == "{}" => Ok(None),

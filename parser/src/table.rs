@@ -1,119 +1,138 @@
 //! A table's records on one page. Each match of `rows` gives exactly one: a row or a reject.
 
-use creel_shared::project::{Find, OnViolation, Problems, Table};
-use creel_shared::reading::{Fault, Reason, Record, Reject, Row};
+use std::ops::ControlFlow::Continue;
+
+use creel_shared::project::{Problems, Table};
+use creel_shared::reading::Record;
+use creel_shared::records::{Records, TableReading, Visit};
 use creel_shared::value::{Type, Value};
 
-use crate::column::{self, BrokenRule, ColumnReader};
+use crate::column;
 use crate::digest::Digest;
-use crate::select::{Item, Match, Selection};
-use crate::types::{Marks, Refusal};
+use crate::mask::Masker;
+use crate::record::{Learnt, RecordReader};
+use crate::rows::{Row, Survey};
+use crate::select::Selection;
+use crate::shape::Shape;
+use crate::types::Marks;
 
-/// A Postgres index entry holds about 2,700 bytes, and the history's index has more in it than the key.
-const MAX_KEY_BYTES: usize = 2000;
+/// Past either of these, a file's records are not held, but read again when the loader is ready for them.
+const MOST_HELD: usize = 10_000;
+const MOST_BYTES_HELD: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub struct TableReader {
-    columns: Vec<ColumnReader>,
+    /// The table's place in its source.
+    pub place: usize,
+    records: RecordReader,
+}
+
+/// What one pass over a page gave.
+pub struct Pass {
+    /// Its records are left out where there is `too_many`.
+    pub reading: TableReading,
+    /// Rows and rejects.
+    pub count: usize,
+    pub outermost: usize,
+    pub has_row: bool,
+    /// What reading them again needs to know.
+    pub too_many: Option<Learnt>,
 }
 
 impl TableReader {
-    pub fn new(table: &Table, problems: &mut Problems) -> Self {
-        Self { columns: table.columns.iter().map(|column| ColumnReader::new(column, problems)).collect() }
+    pub fn new(place: usize, table: &Table, masker: Option<Masker>, problems: &mut Problems) -> Self {
+        Self { place, records: RecordReader::new(table, masker, problems) }
     }
 
-    pub fn read(&self, table: &Table, selection: &Selection, digest: Option<&mut Digest>) -> Vec<Record> {
-        let rows = table.rows.as_ref().map_or_else(|| vec![Ok(Item::Page)], |rows| selection.rows(rows));
-        let mut marks = vec![Marks::default(); self.columns.len()];
-        let read_all = |marks: &mut [Marks]| -> Vec<Record> {
-            rows.iter().map(|row| self.record(table, selection, row, marks)).collect()
-        };
-        let mut records = read_all(&mut marks);
+    pub fn read(&self, table: &Table, selection: &Selection, digest: Option<&mut Digest>) -> Result<Pass, String> {
+        let mut learnt = Learnt::new(table);
+        let pass = self.pass(table, selection, &mut learnt, digest)?;
         // A decimal comma casts doubt on the rows above it too. That is rare, so they are read again, not kept.
-        if marks.iter().any(Marks::was_misled) {
-            records = read_all(&mut marks);
+        if learnt.marks.iter().any(Marks::was_misled) {
+            self.pass(table, selection, &mut learnt, None)
+        } else {
+            Ok(pass)
         }
-        if let Some(digest) = digest {
-            rows.iter().zip(&records).for_each(|(row, record)| add_found(digest, table, selection, row, record));
-        }
-        // A blank body says nothing, so it must not turn optional columns to NULL. Its reject stays: that
-        // keeps the page's earlier row from passing as removed.
-        if selection.body.is_blank() {
-            records.retain(|record| matches!(record, Record::Rejected(_)));
-        }
-        records
     }
 
-    fn record(&self, table: &Table, selection: &Selection, scope: &Match, marks: &mut [Marks]) -> Record {
-        let mut row = Row { cells: Vec::with_capacity(self.columns.len()), flags: Vec::new() };
-        let mut faults = Vec::new();
-        for (place, (reader, column)) in self.columns.iter().zip(&table.columns).enumerate() {
-            let cell = match scope {
-                Ok(scope) => reader.read(column, selection, scope, &mut marks[place]),
-                Err(unreadable) => Err(unreadable.refusal.clone()),
-            };
-            let cell = cell.unwrap_or_else(|Refusal { reason, detail }| {
-                faults.push(Fault { column: place, reason, detail });
-                None
-            });
-            for BrokenRule { rule, detail } in cell.iter().flat_map(|value| reader.broken_rules(column, value)) {
-                row.flags.push(format!("{}.{rule}", column.name));
-                if column.rules.on_violation == OnViolation::Reject {
-                    faults.push(Fault { column: place, reason: Reason::Rule, detail });
-                }
-            }
-            row.cells.push(cell);
-        }
-        if let Some(fault) = overlong_key(table, &row) {
-            row.cells[fault.column] = None;
-            faults.push(fault);
-        }
+    pub fn read_again(
+        &self,
+        table: &Table,
+        selection: &Selection,
+        mut learnt: Learnt,
+        visit: Visit,
+    ) -> Result<(), String> {
+        self.survey(table)
+            .each_row(selection, &mut |row| visit(self.records.read(table, selection, &row, &mut learnt)))
+            .map(drop)
+    }
 
-        faults.sort_by_key(|fault| (fault.reason == Reason::Rule, fault.column));
-        let mut faults = faults.into_iter();
-        let Some(fault) = faults.next() else { return Record::Row(row) };
-        let found = table.columns.iter().enumerate().map(|(place, column)| match scope {
-            Ok(scope) => column::found_text(column, selection, scope),
-            Err(unreadable) => (place == fault.column).then(|| unreadable.text.clone()),
-        });
-        let found = found.collect();
-        Record::Rejected(Box::new(Reject { fault, other_faults: faults.collect(), row, found }))
+    fn survey<'a>(&self, table: &'a Table) -> Survey<'a> {
+        let selectors = table.columns.iter().map(|column| (&column.selector, column.is_required())).collect();
+        let is_table = table.columns.iter().any(|column| column.selector.reads_body());
+        Survey { rows: &table.rows, selectors, is_table, is_private: self.records.is_private() }
+    }
+
+    fn pass(
+        &self,
+        table: &Table,
+        selection: &Selection,
+        learnt: &mut Learnt,
+        mut digest: Option<&mut Digest>,
+    ) -> Result<Pass, String> {
+        let body = selection.body;
+        let most_held = match body.payload().size() {
+            _ if !body.has_records() => usize::MAX,
+            0..=MOST_BYTES_HELD => MOST_HELD,
+            _ => 0,
+        };
+        let (mut held, mut shape, mut count, mut has_row) = (Vec::new(), Shape::default(), 0, false);
+        learnt.defaulted.fill(0);
+        let outermost = self.survey(table).each_row(selection, &mut |row| {
+            let record = self.records.read(table, selection, &row, learnt);
+            if let Some(digest) = &mut digest {
+                add_found(digest, table, selection, &row, &record);
+            }
+            row.iter().for_each(|scope| shape.add(&scope.item, body));
+            // A blank body says nothing, so it must not turn optional columns to NULL. Its reject stays: that
+            // keeps the page's earlier row from passing as removed.
+            if !(body.is_blank() && matches!(record, Record::Row(_))) {
+                has_row |= matches!(record, Record::Row(_));
+                count += 1;
+                held.extend((count <= most_held).then_some(record));
+            }
+            Continue(())
+        })?;
+        let too_many = (count > most_held).then(|| learnt.clone());
+        let reading = TableReading {
+            records: if too_many.is_some() { Records::default() } else { Records::Held(held) },
+            fields: shape.finish(),
+            defaulted: learnt.defaulted.clone(),
+            ..TableReading::empty(self.place)
+        };
+        Ok(Pass { reading, count, outermost, has_row, too_many })
     }
 }
 
 /// Takes texts and not values, which can depend on a page's address and time.
-fn add_found(digest: &mut Digest, table: &Table, selection: &Selection, scope: &Match, record: &Record) {
-    let columns = table.columns.iter().enumerate();
-    for (place, column) in columns.filter(|(_, column)| !matches!(column.selector.find, Find::Meta(_))) {
-        let is_as_found = column.kind == Type::Text && column.selector.map.is_none();
-        match record {
-            Record::Rejected(reject) => digest.add(reject.found[place].as_deref()),
-            Record::Row(row) => match (&row.cells[place], scope) {
-                (Some(Value::Text(text)), _) if is_as_found => digest.add(Some(text)),
-                (_, Ok(scope)) => digest.add(column::found_text(column, selection, scope).as_deref()),
-                (_, Err(_)) => digest.add(None),
-            },
+fn add_found(digest: &mut Digest, table: &Table, selection: &Selection, scope: &Row, record: &Record) {
+    for (place, column) in table.columns.iter().enumerate().filter(|(_, column)| column.selector.reads_body()) {
+        let is_as_found = column.kind == Type::Text && column.selector.map.is_none() && column.mask.is_none();
+        let cell = if let Record::Row(row) = record { row.cells[place].as_ref() } else { None };
+        match (cell, scope) {
+            (Some(Value::Text(text)), _) if is_as_found => digest.add(Some(text)),
+            (_, Ok(scope)) => digest.add(column::found_text(column, selection, scope).as_deref()),
+            (_, Err(unreadable)) => digest.add(Some(&unreadable.text)),
         }
     }
 }
 
-/// Blames the longest part of the key.
-fn overlong_key(table: &Table, row: &Row) -> Option<Fault> {
-    let length = |place: &usize| match &row.cells[*place] {
-        None => 0,
-        Some(Value::Text(text)) => text.len(),
-        Some(value) => value.canonical().len(),
-    };
-    let total = Some(table.key.iter().map(length).sum::<usize>()).filter(|total| *total > MAX_KEY_BYTES)?;
-    Some(Fault {
-        column: table.key.iter().copied().max_by_key(length)?,
-        reason: Reason::TooLong,
-        detail: format!("the key is {total} bytes, and {MAX_KEY_BYTES} is the most; choose a shorter `key`"),
-    })
-}
-
-/// Whether these records are more than a wall could give by chance, as its `h1` alone would.
-pub fn prove_a_real_page(table: &Table, records: &[Record]) -> bool {
-    let required = table.columns.iter().filter(|c| !c.optional && !matches!(c.selector.find, Find::Meta(_)));
-    (table.rows.is_some() || required.count() >= 2) && records.iter().any(|record| matches!(record, Record::Row(_)))
+impl Pass {
+    /// Whether its records are more than a wall could give by chance, as its `h1` alone would.
+    pub fn proves_a_real_page(&self, table: &Table) -> bool {
+        let mut required = table.columns.iter().filter(|column| column.is_required() && column.selector.reads_body());
+        // No wall has JSON with the very paths that a source asks for.
+        let has_data = required.clone().any(|column| column.selector.leaves().all(|leaf| !leaf.json.is_empty()));
+        self.has_row && (table.rows.is_given() || has_data || required.nth(1).is_some())
+    }
 }

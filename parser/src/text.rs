@@ -19,6 +19,14 @@ impl<'a> Text<'a> {
         Self { text, seams: Vec::new() }
     }
 
+    pub fn borrowed(&self) -> Text<'_> {
+        Text { text: Cow::Borrowed(&self.text), seams: self.seams.clone() }
+    }
+
+    pub fn into_owned(self) -> Text<'static> {
+        Text { text: Cow::Owned(self.text.into_owned()), seams: self.seams }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -60,6 +68,12 @@ pub struct Collapser {
 }
 
 impl Collapser {
+    pub fn of(text: &str) -> Text<'static> {
+        let mut collapser = Self::default();
+        collapser.push(text);
+        collapser.finish()
+    }
+
     /// An element opens or closes. A block implies a space, which is no grouping mark: the page never wrote it.
     pub fn edge(&mut self, is_block: bool) {
         self.at_edge = true;
@@ -93,6 +107,9 @@ impl Collapser {
     }
 
     pub fn finish(self) -> Text<'static> {
-        Text { text: Cow::Owned(self.text), seams: self.seams }
+        match self.text.contains('\0') {
+            true => Text::new(self.text),
+            false => Text { text: Cow::Owned(self.text), seams: self.seams },
+        }
     }
 }

@@ -77,13 +77,13 @@ fn all_problems_of_a_file_are_reported_together_in_line_order() {
 #[test]
 fn a_key_that_is_not_built_is_unknown() {
     for (marker, template, keys) in [
-        ("#top", "KEY = 1", "schedule language holidays mask_key vars extends incremental checks"),
-        ("#page", "KEY = 1", "form delimiter sheet skip_rows trailer"),
-        ("#page", "KEY = 1", "empty_if gone_if on allow_gone database query slice_by"),
+        ("#top", "KEY = 1", "schedule language holidays vars extends incremental checks"),
+        ("#page", "KEY = 1", "form trailer"),
+        ("#page", "KEY = 1", "on allow_gone database query slice_by"),
         ("#page", "paginate = { kind = 'page', param = 'p', KEY = 1 }", "pointer"),
         ("#page", "next = { css = 'a', KEY = 1 }", "form set"),
         ("#table", "KEY = 1", "member where"),
-        ("#columns", "a = { css = 'a', KEY = 1 }", "xpath text jsonld js field expr first from"),
+        ("#columns", "a = { css = 'a', KEY = 1 }", "js expr"),
         ("#columns", "a = { css = 'a', KEY = 1 }", "scale"),
     ] {
         for key in keys.split(' ') {

@@ -8,10 +8,11 @@ use serde_json::json;
 
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::project::{Project, Ready};
+use crate::project::Project;
 
 pub fn run(console: &Console) -> Result<Exit> {
-    for Ready { source, reader } in &Project::open()?.sources {
+    for ready in &Project::open()?.sources {
+        let source = &ready.source;
         warn_of_idle_pages(source);
         // Files are often checked where the secrets are not, as in CI.
         for problem in Vault::open(source).err().unwrap_or_default().0 {
@@ -19,8 +20,12 @@ pub fn run(console: &Console) -> Result<Exit> {
         }
         let pages: Vec<&str> = source.pages.iter().map(|page| &*page.name).collect();
         let tables: Vec<&str> = source.tables.iter().map(|table| &*table.name).collect();
-        let (kinds, version) = (counted(pages.len(), "page kind"), reader.version());
-        let line = format!("{}: ok, {kinds}, {}, parser {version}", source.path, counted(tables.len(), "table"));
+        let reader =
+            ready.reader().inspect_err(|problem| tracing::warn!("{problem}; no page can be parsed without it"));
+        let version = reader.as_ref().ok().map(|reader| reader.version());
+        let (kinds, parser) = (counted(pages.len(), "page kind"), version.map(|version| format!(", parser {version}")));
+        let line =
+            format!("{}: ok, {kinds}, {}{}", source.path, counted(tables.len(), "table"), parser.unwrap_or_default());
         let record = json!({ "source": source.name, "pages": pages, "tables": tables, "parser_version": version });
         console.report(&[line], &[record])?;
     }

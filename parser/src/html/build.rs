@@ -59,7 +59,7 @@ impl Document {
                 return Err(Stop::TooDeep);
             }
         }
-        Ok(Self(parser.finish()))
+        Ok(Self::of(parser.finish(), Default::default()))
     }
 }
 

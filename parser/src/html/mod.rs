@@ -1,11 +1,19 @@
-//! The one way into a page's tree, so that selectors and verdicts see the same page.
+//! The one way into a page's tree, of HTML or XML, so that selectors and verdicts see the same page.
 //!
 //! Everything here goes in document order, and nothing recurses.
 
 mod build;
 mod walk;
+mod xml;
+mod xpath;
+
+use std::cell::OnceCell;
+use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use creel_shared::project::Compiled;
+use ego_tree::NodeId;
+use html5ever::ns;
 use scraper::{ElementRef, Html};
 
 pub use build::{MAX_OPEN_ELEMENTS, Stop};
@@ -15,26 +23,43 @@ use crate::text::{Collapser, Text};
 
 pub type Css = Compiled<scraper::Selector>;
 
-pub struct Document(Html);
+pub struct Document {
+    html: Html,
+    /// Each prefix that the XML declares, with its first namespace.
+    prefixes: HashMap<String, String>,
+    /// Each node's place in document order, where that is not the order in which they were made.
+    places: OnceCell<Option<HashMap<NodeId, usize>>>,
+}
 
 #[derive(Debug, Clone, Copy)]
 pub struct Element<'a>(ElementRef<'a>);
 
 impl Document {
-    /// The `html` element, which the tree builder always makes.
+    fn of(html: Html, prefixes: HashMap<String, String>) -> Self {
+        Self { html, prefixes, places: OnceCell::new() }
+    }
+
+    fn order(&self, a: NodeId, b: NodeId) -> Ordering {
+        let nodes = || self.html.tree.root().descendants().map(|node| node.id());
+        match self.places.get_or_init(|| (!nodes().is_sorted()).then(|| nodes().zip(0..).collect())) {
+            Some(places) => places.get(&a).cmp(&places.get(&b)),
+            None => a.cmp(&b),
+        }
+    }
+
+    /// The `html` element, which the tree builder always makes, or the root that XML must have.
     pub fn root(&self) -> Element<'_> {
-        Element(self.0.root_element())
+        Element(self.html.root_element())
     }
 
     /// scraper's `Html::select` goes in the order that nodes were made, which misnested markup upsets.
     pub fn select<'a>(&'a self, css: &'a Css) -> impl Iterator<Item = Element<'a>> {
-        let root = self.0.root_element();
+        let root = self.html.root_element();
         css.matches(&root).then_some(root).into_iter().chain(root.select(css)).map(Element)
     }
 
     pub fn base_href(&self) -> Option<&str> {
-        let elements = self.0.root_element().descendent_elements().map(Element);
-        elements.filter(|element| element.name() == "base").find_map(|base| base.attr("href"))
+        self.root().elements_named("base").find_map(|base| base.attr("href"))
     }
 }
 
@@ -45,6 +70,29 @@ impl<'a> Element<'a> {
 
     pub fn attr(self, name: &str) -> Option<&'a str> {
         self.0.value().attrs().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    /// Its own attribute, else that of the first element within it that has one.
+    pub fn attr_within(self, name: &str) -> Option<&'a str> {
+        self.0.descendent_elements().find_map(|element| Element(element).attr(name))
+    }
+
+    /// Itself and its descendants, in document order.
+    pub fn elements_named(self, name: &'a str) -> impl Iterator<Item = Element<'a>> {
+        self.0.descendent_elements().map(Element).filter(move |element| element.name() == name)
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Element<'a>> {
+        self.0.child_elements().map(Element)
+    }
+
+    pub fn parent(self) -> Option<Element<'a>> {
+        self.0.parent().and_then(ElementRef::wrap).map(Element)
+    }
+
+    /// Whether its name is a vocabulary's own, and means nothing to a browser.
+    pub fn is_xml(self) -> bool {
+        !matches!(self.0.value().name.ns, ns!(html) | ns!(svg) | ns!(mathml))
     }
 
     /// The matches among its descendants, after the element itself where `:scope` is what selects it.
@@ -65,6 +113,27 @@ impl<'a> Element<'a> {
             }
         }
         text.finish()
+    }
+
+    /// The text without its children's.
+    pub fn own_text(self) -> Text<'static> {
+        let mut text = Collapser::default();
+        for child in self.0.children() {
+            match child.value().as_text() {
+                Some(part) => text.push(part),
+                None => text.edge(ElementRef::wrap(child).is_some_and(|child| Element(child).is_block())),
+            }
+        }
+        text.finish()
+    }
+
+    /// A feed holds its markup as text, which is given as it is and not escaped again.
+    pub fn inner_markup(self) -> Text<'static> {
+        if self.is_xml() && self.children().next().is_none() {
+            self.verbatim_text()
+        } else {
+            Text::new(self.0.inner_html())
+        }
     }
 
     /// The text with its whitespace as written, which inside a JSON string is data.

@@ -42,6 +42,6 @@ impl<'a> Element<'a> {
 
     /// The tree holds the inside of `noscript` and `iframe` as unparsed markup, which is no more text than a script is.
     fn is_unseen(self) -> bool {
-        matches!(self.name(), "script" | "style" | "template" | "noscript" | "iframe")
+        matches!(self.name(), "script" | "style" | "template" | "noscript" | "iframe") && !self.is_xml()
     }
 }

@@ -5,6 +5,7 @@ mod xml;
 use std::borrow::Cow;
 use std::io::Read;
 
+use creel_shared::payload::Payload;
 use creel_shared::project::Source;
 use creel_shared::reading::{Carry, Content, Link, Reading, Verdict};
 use creel_shared::response::{Fetch, Request, Response, Via};
@@ -12,7 +13,7 @@ use creel_shared::text::excerpt;
 use flate2::read::MultiGzDecoder;
 use url::Url;
 
-use crate::body::Body;
+use crate::body::{Body, Loaded};
 use crate::format::Needs;
 use crate::{encoding, links, verdict, wall};
 
@@ -29,16 +30,18 @@ struct Entry {
     lastmod: Option<String>,
 }
 
-pub fn read(source: &Source, kind: usize, fetch: &Fetch, response: &Response, bytes: &[u8]) -> Reading {
+pub fn read(source: &Source, kind: usize, fetch: &Fetch, response: &Response, payload: &Payload) -> Reading {
     // Only a response that is no sitemap is worth a tree.
     let wall = || {
-        let body = Body::parse(&source.pages[kind], Needs::default(), fetch.final_url(), response, bytes);
-        body.html().and_then(wall::recognise)
+        let (page, url) = (&source.pages[kind], fetch.final_url());
+        let loaded = Loaded::new(page, Needs::default(), &response.headers, url, payload).ok()?;
+        Body::parse(page, url, &loaded).html().and_then(wall::recognise)
     };
     if let Some(reading) = verdict::of_status(response.status, wall) {
         return reading;
     }
-    let sitemap = inflate(bytes, source.fetch.max_body).and_then(|bytes| parse(&bytes));
+    let bytes = payload.whole().map_err(|why| format!("the body could not be read back: {why}"));
+    let sitemap = bytes.and_then(|bytes| parse(&inflate(&bytes, source.fetch.max_body)?));
     match sitemap.and_then(|sitemap| links_of(source, kind, fetch.final_url(), sitemap)) {
         Ok(links) => Reading::Ok(Content { links, ..Content::default() }),
         Err(reason) => match wall() {
@@ -62,7 +65,7 @@ fn inflate(bytes: &[u8], max_body: u64) -> Result<Cow<'_, [u8]>, String> {
 }
 
 fn parse(bytes: &[u8]) -> Result<Sitemap, String> {
-    let text = encoding::decode(bytes, xml::declared_encoding(bytes)).text;
+    let text = encoding::decode(bytes, encoding::of_xml_declaration(bytes)).text;
     match text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}') {
         "" => Err("the body is empty, not a sitemap".to_owned()),
         text if text.starts_with('<') => xml::parse(text),

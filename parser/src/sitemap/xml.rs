@@ -2,7 +2,6 @@
 //! numeric ones.
 
 use creel_shared::text::{excerpt, printable};
-use encoding_rs::Encoding;
 use quick_xml::Reader;
 use quick_xml::events::{BytesRef, Event};
 
@@ -110,10 +109,4 @@ fn expand(entity: &BytesRef) -> String {
     let named = || quick_xml::escape::resolve_xml_entity(entity).map(str::to_owned);
     let numeric = entity.resolve_char_ref().ok().flatten().map(String::from);
     numeric.or_else(named).unwrap_or_else(|| format!("&{};", &**entity))
-}
-
-pub fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|byte| *byte == b'>').next()?;
-    let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
-    crate::encoding::of_meta(label)
 }

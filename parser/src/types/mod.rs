@@ -16,8 +16,8 @@ use url::Url;
 
 pub use number::Marks;
 
-use crate::body::Body;
-use crate::select::Item;
+use crate::item::Item;
+use crate::select::Selection;
 use crate::text::Text;
 
 /// Why a value was not read, and what would settle it.
@@ -38,7 +38,7 @@ impl Refusal {
 }
 
 /// Gives nothing only for a text that spells JSON's null.
-pub fn read(column: &Column, item: &Item, body: &Body, marks: &mut Marks) -> Result<Option<Value>, Refusal> {
+pub fn read(column: &Column, item: &Item, selection: &Selection, marks: &mut Marks) -> Result<Option<Value>, Refusal> {
     let value = match item {
         Item::Json(value) if column.kind == Type::Json => json::storable(value.as_ref().clone()),
         Item::Json(value) if value.is_number() && column.kind.is_number() => typed_number(column, &value.to_string()),
@@ -46,7 +46,8 @@ pub fn read(column: &Column, item: &Item, body: &Body, marks: &mut Marks) -> Res
             Err(not_a_scalar(column, item))
         }
         Item::Json(value) if !value.is_string() && column.kind == Type::Url => Err(not_a_scalar(column, item)),
-        _ => read_text(column, &item.text(), marks, |reference| body.resolve(reference)),
+        Item::Time(iso) if column.kind.is_time() => time::read(column, None, iso),
+        _ => read_text(column, &item.text(), marks, |reference| selection.body.resolve(reference)),
     }?;
     Ok(Some(value).filter(|value| !matches!(value, Value::Json(json) if json.is_null())))
 }

@@ -5,7 +5,8 @@ use regex::Regex;
 use serde::{Serialize, Serializer};
 
 use super::names;
-use super::selector::{self, Compiled, Selector};
+use super::pattern::{self, Compiled};
+use super::selector::Selector;
 use super::toml_file::{Literal, Node, Section};
 use crate::value::Type;
 
@@ -153,12 +154,17 @@ impl Column {
             rules: Rules {
                 min: column.get("min", Node::literal),
                 max: column.get("max", Node::literal),
-                pattern: column.get("pattern", selector::regex),
+                pattern: column.get("pattern", pattern::regex),
                 one_of: column.each("one_of", Node::literal),
                 on_violation: column.get("on_violation", Node::choice).unwrap_or_default(),
             },
             selector: selector?,
         })
+    }
+
+    /// Whether a row without a value for it is rejected.
+    pub fn is_required(&self) -> bool {
+        !self.optional && self.default.is_none()
     }
 
     /// The type of the column in its table, or of its elements. A masked value is text, whatever it was read as.

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::problem::Place;
+use super::rows::Rows;
 use super::selector::{self, Find, Meta, Selector};
 use super::source::Source;
 use super::template::{Part, Template};
@@ -21,9 +22,8 @@ pub struct Follow {
     pub page: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<Template>,
-    /// Where `selector` and `carry` look. With none, the whole page.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rows: Option<Selector>,
+    /// Where `selector` and `carry` look.
+    pub rows: Rows,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub carry: BTreeMap<String, Selector>,
     #[serde(skip)]
@@ -37,20 +37,17 @@ impl Follow {
             && selector::KEYS.iter().all(|key| follow.node(key).is_none());
         let selector = if is_built_from_rows { Some(None) } else { Selector::read_from(&follow).map(Some) };
         let url = follow.get("url", Template::read_for_link);
-        let rows = follow.get("rows", Selector::read);
+        let rows = follow.node("rows").map_or(Some(Rows::default()), Rows::read);
         let carry = follow.node("carry").map_or(Some(BTreeMap::new()), carry);
         let page = follow.require("page", "name the kind of page that these links lead to")?.one_of("page kind", kinds);
-        let follow = Self { selector: selector?, page: page?, url, rows, carry: carry?, place: node.place() };
-        if follow.rows.as_ref().is_some_and(|rows| !rows.gives_elements())
-            && follow.selector.iter().chain(follow.carry.values()).any(Selector::needs_html)
-        {
-            node.report("`css` and `attr` read elements, and this link's `rows` are not elements");
-        }
+        let follow = Self { selector: selector?, page: page?, url, rows: rows?, carry: carry?, place: node.place() };
+        let misfit = follow.selector.iter().chain(follow.carry.values()).find_map(|within| follow.rows.misfit(within));
+        misfit.inspect(|why| node.report(why));
         Some(follow)
     }
 
     pub(super) fn selectors(&self) -> impl Iterator<Item = &Selector> {
-        self.selector.iter().chain(&self.rows).chain(self.carry.values())
+        self.selector.iter().chain(self.rows.selectors()).chain(self.carry.values())
     }
 
     fn gives(&self, part: &Part) -> bool {

@@ -8,12 +8,14 @@ use regex::Regex;
 use serde::Serialize;
 use url::Url;
 
+use super::file_layout::FileLayout;
 use super::follow::Follow;
 use super::names;
 use super::page_format::PageFormat;
 use super::paging::{Next, Paginate};
+use super::pattern::{self, Compiled};
 use super::request_body::{self, RequestBody};
-use super::selector::{self, Compiled, Selector};
+use super::selector::Selector;
 use super::start::{self, StartFile};
 use super::toml_file::Node;
 use crate::reading::Carry;
@@ -34,8 +36,13 @@ const KEYS: &[&str] = &[
     "revisit",
     "format",
     "encoding",
+    "delimiter",
+    "sheet",
+    "skip_rows",
     "expect",
+    "empty_if",
     "blocked_if",
+    "gone_if",
     "was",
 ];
 
@@ -63,6 +70,12 @@ pub struct Page {
     pub format: Option<PageFormat>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<&'static encoding_rs::Encoding>,
+    #[serde(flatten)]
+    pub layout: FileLayout,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub empty_if: Option<Selector>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gone_if: Option<Selector>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect: Option<Selector>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,6 +111,7 @@ impl Page {
         if page.node("next").is_some() {
             page.forbid(&["paginate"], "`next` already leads to the later pages; keep one of them");
         }
+        let format = page.get("format", Node::choice);
         Some(Self {
             name: name.to_owned(),
             start: page.each("start", start::url),
@@ -108,7 +122,8 @@ impl Page {
             next: page.get("next", Next::read),
             paginate: page.get("paginate", Paginate::read),
             follow: page.each("follow", |node| Follow::read(node, kinds)),
-            format: page.get("format", Node::choice),
+            format,
+            layout: FileLayout::read(&page, format),
             encoding: page.get("encoding", |node| {
                 node.written(r#""utf-8", "windows-1252" or "gbk""#, |label| {
                     encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
@@ -116,9 +131,11 @@ impl Page {
             }),
             expect: page.get("expect", Selector::read),
             blocked_if: page.get("blocked_if", Selector::read),
+            empty_if: page.get("empty_if", Selector::read),
+            gone_if: page.get("gone_if", Selector::read),
             end: page.get("end", Node::choice),
             revisit: page.get("revisit", super::quantity::duration),
-            url_match: page.get("match", selector::regex),
+            url_match: page.get("match", pattern::regex),
             was: page.each("was", |node| match node.text()? {
                 earlier if kinds.contains(&earlier) => node.fail(format!("`{earlier}` is still a page kind")),
                 earlier => Some(earlier.to_owned()),
@@ -179,6 +196,11 @@ impl Page {
     /// The selectors that find the next page: at most one.
     pub fn paging_selectors(&self) -> impl Iterator<Item = &Selector> {
         self.next.iter().filter_map(Next::selector).chain(self.paginate.iter().filter_map(Paginate::cursor))
+    }
+
+    /// The selectors that tell what a response is.
+    pub fn verdict_selectors(&self) -> impl Iterator<Item = &Selector> {
+        [&self.expect, &self.empty_if, &self.blocked_if, &self.gone_if].into_iter().flatten()
     }
 
     pub fn answers_to(&self, name: &str) -> bool {

@@ -1,24 +1,33 @@
 //! A selector: one step that finds, then steps that narrow what was found. It is the same for rows,
 //! columns, links and verdicts.
 
-use std::fmt::Display;
-use std::ops::Deref;
-
 use indexmap::IndexMap;
 use regex::Regex;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use serde_json_path::JsonPath;
 
+use super::field_name::FieldName;
+use super::pattern::{self, Compiled};
 use super::problem::Place;
 use super::toml_file::{Literal, Node, Section};
+use super::xpath::XPath;
 use crate::response::Headers;
 use crate::text::{excerpt, suggestion};
 
-pub(super) const KEYS: [&str; 6] = ["css", "meta", "attr", "json", "regex", "map"];
+/// The keys that find. A selector has one, or none if it looks at its row itself.
+const FINDERS: [&str; 6] = ["css", "xpath", "jsonld", "field", "meta", "first"];
+pub(super) const KEYS: [&str; 12] =
+    ["css", "xpath", "jsonld", "field", "meta", "first", "from", "text", "attr", "json", "regex", "map"];
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Selector {
     pub find: Find,
+    /// With none, the row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Outside>,
+    /// With none, all the text that a reader sees.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<TextKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attr: Option<String>,
     /// Fallbacks, in order.
@@ -30,14 +39,38 @@ pub struct Selector {
     pub map: Option<IndexMap<String, Literal>>,
 }
 
+/// Each list holds fallbacks, in order.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Find {
     /// The row itself, or the page where there is no row.
     Here,
-    /// Fallbacks, in order.
     Css(Vec<Compiled<scraper::Selector>>),
+    Xpath(Vec<Compiled<XPath>>),
+    /// Types, without `https://schema.org/`.
+    JsonLd(Vec<String>),
+    Field(Vec<FieldName>),
     Meta(Meta),
+    /// These have taken over the `from`, `text` and `attr` that stood beside the list.
+    First(Vec<Selector>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Outside {
+    Page,
+    Parent,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum TextKind {
+    /// Without its children's.
+    Own,
+    /// With the markup inside it.
+    Html,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -56,27 +89,6 @@ pub enum Meta {
     },
 }
 
-/// A compiled pattern with the text that it came from.
-#[derive(Debug, Clone)]
-pub struct Compiled<T> {
-    pub text: String,
-    compiled: T,
-}
-
-impl<T> Deref for Compiled<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.compiled
-    }
-}
-
-impl<T> Serialize for Compiled<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.text.serialize(serializer)
-    }
-}
-
 impl Selector {
     /// A table that holds a selector and nothing else.
     pub(super) fn read(node: &Node) -> Option<Self> {
@@ -92,76 +104,115 @@ impl Selector {
     }
 
     pub(super) fn read_from(section: &Section) -> Option<Self> {
-        if KEYS.iter().all(|key| *key == "map" || section.node(key).is_none()) {
-            return section.lacks("nothing is selected; give `css`, `json`, `attr`, `regex` or `meta`");
+        if KEYS.iter().all(|key| matches!(*key, "map" | "from") || section.node(key).is_none()) {
+            return section.lacks(
+                "nothing is selected; give `css`, `xpath`, `jsonld`, `field`, `json`, `attr`, `regex` or `meta`",
+            );
         }
-        let find = if let Some(node) = section.node("meta") {
-            section.forbid(&["css", "attr"], "this reads an element, and `meta` gives text; keep one of them");
-            meta(node).map(Find::Meta)
-        } else if section.node("css").is_some() {
-            Some(Find::Css(section.each("css", css)))
-        } else {
-            Some(Find::Here)
-        };
+        let find = find(section);
+        if section.node("attr").is_some() {
+            section.forbid(&["text"], "`attr` is read in place of the text; keep one of them");
+        }
+        let from = section.get("from", Node::choice);
+        let text = section.get("text", Node::choice);
         let attr = section.get("attr", attr);
-        let json = section.each("json", json_path);
-        let regex = section.get("regex", regex);
+        let json = section.each("json", pattern::json_path);
+        let regex = section.get("regex", pattern::regex);
         let map = section.get("map", map);
-        Some(Self { find: find?, attr, json, regex, map })
+        let mut selector = Self { find: find?, from, text, attr, json, regex, map };
+        selector.hand_down();
+        Some(selector)
     }
 
-    /// Whether the first step needs an element to work on.
+    fn hand_down(&mut self) {
+        match &mut self.find {
+            Find::First(choices) => {
+                let (from, text, attr) = (self.from.take(), self.text.take(), self.attr.take());
+                for choice in choices {
+                    choice.from = choice.from.or(from);
+                    if choice.leaves().any(Self::gives_elements) {
+                        (choice.text, choice.attr) = (text, attr.clone());
+                    }
+                    choice.hand_down();
+                }
+            }
+            // Every row would find the same, so it is looked for once.
+            Find::Xpath(paths) if paths.iter().all(|path| path.starts_at_the_root()) => self.from = Some(Outside::Page),
+            _ => {}
+        }
+    }
+
+    /// The selector itself or, for `first`, those that it chooses among.
+    pub fn leaves(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
+        match &self.find {
+            Find::First(choices) => Box::new(choices.iter().flat_map(Self::leaves)),
+            _ => Box::new(std::iter::once(self)),
+        }
+    }
+
+    /// Whether the first step needs an element, of HTML or XML, to work on.
     pub fn needs_html(&self) -> bool {
-        matches!(self.find, Find::Css(_)) || self.attr.is_some()
+        self.leaves().all(|leaf| match leaf.find {
+            Find::Css(_) | Find::Xpath(_) | Find::JsonLd(_) => true,
+            Find::Here => leaf.attr.is_some() || leaf.text.is_some(),
+            _ => false,
+        })
     }
 
     /// Whether the first step needs JSON to work on.
     pub fn needs_json(&self) -> bool {
-        matches!(self.find, Find::Here) && self.attr.is_none() && !self.json.is_empty()
+        self.leaves().all(|leaf| matches!(leaf.find, Find::Here) && !leaf.needs_html() && !leaf.json.is_empty())
     }
 
-    /// Whether what it finds is still an element, in which `css` and `attr` can look further.
+    /// Whether the first step needs a record with named fields.
+    pub fn needs_fields(&self) -> bool {
+        self.leaves().all(|leaf| matches!(leaf.find, Find::Field(_)))
+    }
+
+    /// Whether anything that it gives comes from the body.
+    pub fn reads_body(&self) -> bool {
+        self.leaves().any(|leaf| !matches!(leaf.find, Find::Meta(_)))
+    }
+
+    /// Whether what it finds can still be an element, in which `css` and `attr` can look further.
     pub(super) fn gives_elements(&self) -> bool {
-        self.needs_html() && self.attr.is_none() && self.json.is_empty() && self.regex.is_none() && self.map.is_none()
+        let finds_elements = match &self.find {
+            Find::Css(_) | Find::Xpath(_) | Find::Field(_) => true,
+            Find::First(choices) => choices.iter().any(Self::gives_elements),
+            Find::Here | Find::JsonLd(_) | Find::Meta(_) => false,
+        };
+        let narrows = self.text.is_some() || self.attr.is_some() || !self.json.is_empty() || self.regex.is_some();
+        finds_elements && !narrows && self.map.is_none()
     }
 }
 
-fn compile<T, E: Display>(node: &Node, what: &str, parse: impl FnOnce(&str) -> Result<T, E>) -> Option<Compiled<T>> {
-    let text = node.text()?;
-    match parse(text) {
-        Ok(compiled) => Some(Compiled { text: text.to_owned(), compiled }),
-        Err(why) => node.fail(format!("{} is not {what}: {why}", excerpt(text))),
+fn find(section: &Section) -> Option<Find> {
+    let mut given = FINDERS.into_iter().filter(|key| section.node(key).is_some());
+    let Some(key) = given.next() else { return Some(Find::Here) };
+    let why = format!("`{key}` already finds; keep one of them, or try both in turn with `first`");
+    section.forbid(&given.collect::<Vec<_>>(), &why);
+    if matches!(key, "meta" | "jsonld") {
+        section.forbid(&["attr", "text"], &format!("this reads an element, and `{key}` gives none; keep one of them"));
     }
-}
-
-fn css(node: &Node) -> Option<Compiled<scraper::Selector>> {
-    // scraper's own messages name its parser's tokens, which tell a user less than these do.
-    compile(node, "a CSS selector", |text| {
-        scraper::Selector::parse(text).map_err(|_| {
-            if text.contains("::text") || text.contains("::attr") {
-                "leave out ::text and ::attr(); an element gives its text, and `attr` reads an attribute"
-            } else if text.contains(":contains") {
-                ":contains() is not CSS; select by structure, and narrow the text with `regex`"
-            } else if text.starts_with('/') {
-                "it looks like XPath"
-            } else {
-                "check its brackets, quotes and pseudo-classes"
-            }
-        })
+    Some(match key {
+        "css" => Find::Css(section.each(key, pattern::css)),
+        "xpath" => Find::Xpath(section.each(key, XPath::read)),
+        "jsonld" => Find::JsonLd(section.each(key, schema_type)),
+        "field" => Find::Field(section.each(key, FieldName::read)),
+        "first" => Find::First(Some(section.each(key, Selector::read)).filter(|choices| !choices.is_empty())?),
+        _ => Find::Meta(section.get(key, meta)?),
     })
 }
 
-fn json_path(node: &Node) -> Option<Compiled<JsonPath>> {
-    compile(node, "a JSONPath", |text| {
-        let why = |error| if text.starts_with('$') { format!("{error}") } else { "it must start with `$`".to_owned() };
-        JsonPath::parse(text).map_err(why)
-    })
+/// The name in `Product`, `schema:Product` or `https://schema.org/Product`.
+pub fn schema_name(written: &str) -> &str {
+    written.trim().trim_end_matches('/').rsplit(['/', ':', '#']).next().unwrap_or_default()
 }
 
-pub(super) fn regex(node: &Node) -> Option<Compiled<Regex>> {
-    // The last line of a syntax error is its cause; those before it draw the pattern.
-    let cause = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-    compile(node, "a regex", |text| Regex::new(text).map_err(cause))
+fn schema_type(node: &Node) -> Option<String> {
+    node.written(r#""Product""#, |text| {
+        Some(schema_name(text).to_owned()).filter(|name| !name.is_empty() && name.chars().all(char::is_alphanumeric))
+    })
 }
 
 fn attr(node: &Node) -> Option<String> {

@@ -6,12 +6,14 @@ use std::path::Path;
 use jiff::tz::TimeZone;
 use url::Url;
 
-use super::column::Conventions;
+use super::column::{Conventions, Mask};
 use super::fetch::FetchSettings;
 use super::follow::{self, Follow};
 use super::gates::Gates;
+use super::mask_key::MaskKey;
 use super::names;
 use super::page::Page;
+use super::page_format::PageFormat;
 use super::problem::{Place, Problems};
 use super::selector::{Find, Meta, Selector};
 use super::start::StartFile;
@@ -21,7 +23,7 @@ use crate::reading::{Carry, Link};
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
 
-const KEYS: &[&str] = &["timezone", "decimal_mark", "null_if", "fetch", "pages", "tables", "gates"];
+const KEYS: &[&str] = &["timezone", "decimal_mark", "null_if", "mask_key", "fetch", "pages", "tables", "gates"];
 
 #[derive(Debug)]
 pub struct Source {
@@ -35,6 +37,8 @@ pub struct Source {
     /// In name order.
     pub tables: Vec<Table>,
     pub gates: Gates,
+    /// Some exactly if a column is hashed.
+    pub mask_key: Option<MaskKey>,
     /// The file's keys that affect parsing, as TOML.
     pub parser_text: String,
     /// The only secrets that a request can be given, with where each is first named.
@@ -62,11 +66,19 @@ impl Source {
             let fetch = FetchSettings::read(source.node("fetch"), &pages);
             let table_nodes = by_name(source.require("tables", "add [tables.NAME] with its columns"), "table");
             let tables = table_nodes.iter().filter_map(|(name, node)| Table::read(name, node, &kinds, &conventions));
+            let tables: Vec<_> = tables.collect();
+            let mut mask_key = source.get("mask_key", MaskKey::read);
+            if tables.iter().flat_map(|table| &table.columns).any(|column| column.mask == Some(Mask::Hash)) {
+                source.require("mask_key", r#"mask = "hash" needs one at the top, as in mask_key = "${env:MASK_KEY}""#);
+            } else {
+                mask_key = None;
+            }
             let source = Self {
                 name: name.to_owned(),
                 path: path.to_owned(),
                 fetch,
-                tables: tables.collect(),
+                tables,
+                mask_key,
                 timezone: conventions.timezone,
                 pages,
                 gates,
@@ -120,21 +132,28 @@ impl Source {
             || selectors.any(|selector| matches!(selector.find, Find::Meta(Meta::ParentUrl)))
     }
 
-    /// Every selector that reads pages of this kind.
+    pub fn has_masks(&self) -> bool {
+        self.tables.iter().flat_map(|table| &table.columns).any(|column| column.mask.is_some())
+    }
+
+    /// Every selector that reads pages of this kind, with each choice of a `first` by itself.
     pub(super) fn selectors_of(&self, kind: usize) -> impl Iterator<Item = &Selector> {
         let page = &self.pages[kind];
         let tables = self.tables.iter().filter(move |table| table.page == kind);
-        (page.paging_selectors().chain(&page.expect).chain(&page.blocked_if))
+        (page.paging_selectors().chain(page.verdict_selectors()))
             .chain(page.follow.iter().flat_map(Follow::selectors))
-            .chain(
-                tables.flat_map(|table| table.rows.iter().chain(table.columns.iter().map(|column| &column.selector))),
-            )
+            .chain(tables.flat_map(|table| table.rows.selectors().chain(table.columns.iter().map(|c| &c.selector))))
+            .flat_map(Selector::leaves)
     }
 
-    /// Whether a page of this kind can be told to be empty: something on it is matched by `rows` or `follow`.
+    /// Whether a page of this kind can be told to be empty: it is a file of records, or something on it is
+    /// matched by `rows` or `follow`.
     pub fn counts_records(&self, kind: usize) -> bool {
-        !self.pages[kind].follow.is_empty()
-            || self.tables.iter().any(|table| table.page == kind && table.rows.is_some())
+        let page = &self.pages[kind];
+        !page.follow.is_empty()
+            || matches!(page.format, Some(PageFormat::Csv | PageFormat::Jsonl | PageFormat::Xlsx))
+            || self.selectors_of(kind).any(Selector::needs_fields)
+            || self.tables.iter().any(|table| table.page == kind && table.rows.is_given())
     }
 
     /// The kind of a URL that is listed in a sitemap of the kind `declaring`.
@@ -215,7 +234,7 @@ fn by_name<'a>(node: Option<&Node<'a>>, what: &str) -> Vec<(&'a str, Node<'a>)> 
 /// The source without the keys that say where and how to fetch, or when to publish.
 fn parser_text(text: &str) -> Option<String> {
     let mut source: toml::Table = text.parse().ok()?;
-    source.retain(|key, _| !matches!(key, "fetch" | "gates"));
+    source.retain(|key, _| !matches!(key, "fetch" | "gates" | "mask_key"));
     for (_, page) in source.get_mut("pages")?.as_table_mut()?.iter_mut() {
         let is_for_fetching =
             |key: &str| matches!(key, "start" | "start_file" | "sitemap" | "method" | "body" | "json_body");

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::column::{Column, Conventions};
+use super::column::{Column, Conventions, Mask};
 use super::names;
-use super::selector::Selector;
+use super::rows::Rows;
 use super::toml_file::{Node, Section};
 use crate::value::Type;
 
@@ -21,9 +21,7 @@ pub struct Table {
     pub name: String,
     /// The place, in the source, of the kind of page that holds the rows.
     pub page: usize,
-    /// With none, the whole page is one row.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rows: Option<Selector>,
+    pub rows: Rows,
     pub columns: Vec<Column>,
     /// Empty for `append` and `by_page`, and maybe for `partition`.
     pub key: Vec<usize>,
@@ -64,7 +62,7 @@ impl Table {
         let table = node.section(&KEYS)?;
         let page = table.require("page", "name the kind of page that holds the rows");
         let page = page.and_then(|node| node.one_of("page kind", kinds));
-        let rows = table.get("rows", Selector::read);
+        let rows = table.node("rows").map_or(Some(Rows::default()), Rows::read);
         let columns_node = table.require("columns", &format!("add [tables.{name}.columns]"))?;
         let declared = columns_node.entries()?;
         if !(1..=MAX_COLUMNS).contains(&declared.len()) {
@@ -88,12 +86,26 @@ impl Table {
             if !column.track && (is_key || table.node("key").is_none()) {
                 node.report("`track = false` is for a column outside the key, in a table that has one");
             }
-            if column.selector.needs_html() && rows.as_ref().is_some_and(|rows| !rows.gives_elements()) {
-                node.report("`css` and `attr` read elements, and this table's `rows` are not elements");
+            rows.as_ref().and_then(|rows| rows.misfit(&column.selector)).inspect(|why| node.report(why));
+            if (is_key || partition_by.contains(&place)) && column.mask.is_some_and(|mask| mask != Mask::Hash) {
+                node.report(r#"this `mask` gives different rows one value; to identify rows, use mask = "hash""#);
+            }
+            if order_by == Some(place) && column.mask.is_some() {
+                node.report("a masked value has no order, so it cannot be `order_by`");
             }
         }
         let columns = columns.into_iter().collect::<Option<_>>()?;
-        Some(Self { name: name.to_owned(), page: page?, rows, columns, key, load, partition_by, history, order_by })
+        Some(Self {
+            name: name.to_owned(),
+            page: page?,
+            rows: rows?,
+            columns,
+            key,
+            load,
+            partition_by,
+            history,
+            order_by,
+        })
     }
 }
 
@@ -101,6 +113,7 @@ fn comparable_column(node: &Node, names: &[&str], columns: &[Option<Column>]) ->
     let place = node.one_of("column", names)?;
     match columns.get(place) {
         Some(Some(column)) if column.kind == Type::Json => node.fail("a json column cannot identify or order rows"),
+        Some(Some(column)) if column.list => node.fail("a `list` column cannot identify or order rows"),
         _ => Some(place),
     }
 }

@@ -1,0 +1,193 @@
+//! Runs selectors on one response, and chooses among their fallbacks.
+
+mod steps;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use creel_shared::project::{Find, Outside, Selector};
+use creel_shared::reading::{Inherited, Reason};
+use creel_shared::response::{Fetch, Response};
+use creel_shared::text::excerpt;
+use serde_json::Value as Json;
+
+use crate::body::Body;
+use crate::item::{Item, Match, Unreadable};
+use crate::text::Text;
+use crate::types::Refusal;
+use steps::{Alternative, Reach, alternatives};
+
+/// Where a selector looks: a row, with the rows that it lies in.
+pub struct Scope<'a> {
+    pub item: Item<'a>,
+    outer: Option<&'a Scope<'a>>,
+    /// What selectors of the rows inside have found here, by their addresses. Each row asks again.
+    remembered: RefCell<Vec<(usize, Vec<Match<'static>>)>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(item: Item<'a>, outer: Option<&'a Scope<'a>>) -> Self {
+        Self { item, outer, remembered: RefCell::default() }
+    }
+}
+
+/// How a value is wanted.
+#[derive(Clone, Copy, Default)]
+pub struct Manner<'a> {
+    pub verbatim: bool,
+    pub every_match: bool,
+    pub null_if: &'a [String],
+}
+
+/// One response, as its selectors see it.
+pub struct Selection<'a> {
+    pub fetch: &'a Fetch,
+    pub response: &'a Response,
+    pub inherited: &'a Inherited,
+    pub body: &'a Body<'a>,
+    pub page: Scope<'static>,
+    /// The last text that `json` parsed: the columns of a table tend to read one large script.
+    embedded: RefCell<Option<(String, Rc<Json>)>>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(fetch: &'a Fetch, response: &'a Response, body: &'a Body<'a>, inherited: &'a Inherited) -> Self {
+        Self { fetch, response, inherited, body, page: Scope::new(Item::Page, None), embedded: RefCell::new(None) }
+    }
+
+    pub fn finds_in<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector) -> bool {
+        self.every(scope, selector, &Some, &Item::is_something).iter().any(Result::is_ok)
+    }
+
+    pub fn rows<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector) -> Vec<Match<'s>> {
+        self.every(scope, selector, &Some, &|item| !item.is_null())
+    }
+
+    /// An element gives its `href`. One without gives its text, if that `may_be_text`, as for an id, or if it is
+    /// XML, as for a feed's `<link>`.
+    pub fn references<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector, may_be_text: bool) -> Vec<Match<'s>> {
+        let reference = |item: Item<'s>| match (item.element(), item.json()) {
+            (Some(element), _) => {
+                let href = if selector.needs_fields() { element.attr_within("href") } else { element.attr("href") };
+                let is_text = may_be_text || element.is_xml();
+                href.map(Text::new).or_else(|| is_text.then(|| element.text())).map(Item::Text)
+            }
+            (_, Some(value)) if !value.is_string() && !value.is_number() => None,
+            _ => Some(item),
+        };
+        self.every(scope, selector, &reference, &|_| true)
+    }
+
+    /// The first match as text or JSON, after `map`; nothing if it is absent.
+    pub fn mapped_value<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector) -> Option<Match<'s>> {
+        let found = self.values(scope, selector, Manner::default()).pop()?;
+        Some(found.and_then(|item| map(item, selector)))
+    }
+
+    /// Text or JSON, before `map`, with what is absent left out: at most one, unless every match is wanted.
+    pub fn values<'s>(&'s self, row: &'s Scope<'s>, selector: &'s Selector, manner: Manner) -> Vec<Match<'s>> {
+        let scope = self.scope_of(row, selector);
+        if std::ptr::addr_eq(scope, row) {
+            return self.values_in(scope, selector, manner);
+        }
+        let address = std::ptr::from_ref(selector).addr();
+        if let Some((_, known)) = scope.remembered.borrow().iter().find(|(known, _)| *known == address) {
+            return known.clone();
+        }
+        let found = self.values_in(scope, selector, manner);
+        let found: Vec<_> = found.into_iter().map(|found| found.map(Item::into_owned)).collect();
+        scope.remembered.borrow_mut().push((address, found.clone()));
+        found
+    }
+
+    fn scope_of<'s>(&'s self, row: &'s Scope<'s>, selector: &Selector) -> &'s Scope<'s> {
+        match selector.from {
+            None => row,
+            Some(Outside::Parent) => row.outer.unwrap_or(&self.page),
+            Some(Outside::Page) => &self.page,
+        }
+    }
+
+    fn values_in<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector, manner: Manner) -> Vec<Match<'s>> {
+        let reach = if manner.every_match { Reach::All } else { Reach::First };
+        let mut unreadable = Vec::new();
+        for alternative in alternatives(selector) {
+            let found = match &selector.find {
+                Find::First(choices) => {
+                    let choice = &choices[alternative.find];
+                    let verbatim = manner.verbatim || !selector.json.is_empty();
+                    let found = self.values(scope, choice, Manner { verbatim, ..manner }).into_iter();
+                    found.map(|found| found.and_then(|item| map(item, choice))).collect()
+                }
+                _ => self.find(&scope.item, alternative, reach, manner.verbatim),
+            };
+            let mut found = self.narrow(found, alternative, reach);
+            for item in found.iter_mut().flatten() {
+                *item = std::mem::replace(item, Item::Page).settled(manner.verbatim);
+            }
+            found.retain(|found| !found.as_ref().is_ok_and(|item| item.is_absent(manner.null_if)));
+            if reach == Reach::First && found.len() > 1 {
+                found = vec![found.swap_remove(found.iter().position(Result::is_ok).unwrap_or(0))];
+            }
+            if found.iter().any(Result::is_ok) {
+                return found;
+            }
+            if unreadable.is_empty() {
+                unreadable = found;
+            }
+        }
+        unreadable
+    }
+
+    /// All that the first alternative with a match that `counts` gives. Failing that, what could not be read.
+    fn every<'s>(
+        &'s self,
+        row: &'s Scope<'s>,
+        selector: &'s Selector,
+        finish: &dyn Fn(Item<'s>) -> Option<Item<'s>>,
+        counts: &dyn Fn(&Item<'s>) -> bool,
+    ) -> Vec<Match<'s>> {
+        let (scope, mut unreadable) = (self.scope_of(row, selector), Vec::new());
+        for alternative @ Alternative { find, .. } in alternatives(selector) {
+            let found = match &selector.find {
+                Find::First(choices) => self.every(scope, &choices[find], &Some, counts),
+                _ => self.find(&scope.item, alternative, Reach::All, false),
+            };
+            let found = self.narrow(found, alternative, Reach::All).into_iter();
+            let mapped = found.map(|found| found.and_then(|item| map(item, selector)));
+            let mut matches: Vec<_> = mapped.filter_map(|found| found.map(finish).transpose()).collect();
+            if matches.iter().flatten().any(counts) {
+                return matches;
+            }
+            if unreadable.is_empty() {
+                matches.retain(Result::is_err);
+                unreadable = matches;
+            }
+        }
+        unreadable
+    }
+}
+
+/// `map` where there is no type to read its values as.
+fn map<'s>(item: Item<'s>, selector: &'s Selector) -> Match<'s> {
+    let Some(map) = selector.map.as_ref().filter(|_| !item.is_null()) else { return Ok(item) };
+    let text = item.text();
+    match map.get(text.trimmed()) {
+        Some(literal) => Ok(Item::of_literal(literal)),
+        None => Err(Unreadable { text: text.trimmed().to_owned(), refusal: unmapped(text.trimmed()) }),
+    }
+}
+
+pub fn unmapped(text: &str) -> Refusal {
+    Refusal::new(Reason::Unmapped, format!("{} is not in `map`", excerpt(text)))
+}
+
+/// The items of a JSON array, and any other item by itself.
+pub fn spread(item: Item<'_>) -> Vec<Item<'_>> {
+    match item {
+        Item::Json(Cow::Borrowed(Json::Array(items))) => items.iter().map(Cow::Borrowed).map(Item::Json).collect(),
+        Item::Json(Cow::Owned(Json::Array(items))) => items.into_iter().map(Cow::Owned).map(Item::Json).collect(),
+        other => vec![other],
+    }
+}
