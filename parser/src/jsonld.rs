@@ -8,12 +8,13 @@ use serde_json::Value as Json;
 use crate::html::Element;
 use crate::loose_json;
 
-/// What every page of a site may carry, its walls and error pages too.
+/// How the types of a page's own content end. Most others, from `Dentist` to `VideoGame`, can describe a whole
+/// site, and then its walls and error pages carry them too.
 #[rustfmt::skip]
-const SITE_WIDE: &[&str] = &[
-    "WebSite", "WebPage", "CollectionPage", "Organization", "Corporation", "NewsMediaOrganization", "OnlineStore",
-    "OnlineBusiness", "LocalBusiness", "Store", "Brand", "Person", "BreadcrumbList", "SiteNavigationElement", "WPHeader",
-    "WPFooter", "WPSideBar", "ImageObject", "SoftwareApplication", "WebApplication", "MobileApplication", "Blog",
+const CONTENT: &[&str] = &[
+    "product", "productgroup", "productmodel", "recipe", "howto", "article", "posting", "event", "listing", "review",
+    "book", "movie", "episode", "musicalbum", "musicrecording", "videoobject", "course", "dataset", "question",
+    "vehicle", "car", "apartment", "house", "residence",
 ];
 
 /// The blocks within an element, in document order.
@@ -75,7 +76,7 @@ pub fn carries_content(blocks: &[Json]) -> bool {
     blocks.iter().any(|value| match value {
         Json::Array(values) => carries_content(values),
         item => {
-            let is_own = |name: &str| !SITE_WIDE.iter().any(|known| known.eq_ignore_ascii_case(name));
+            let is_own = |name: &str| CONTENT.iter().any(|end| name.to_ascii_lowercase().ends_with(end));
             let inner = ["@graph", "mainEntity"].into_iter().filter_map(|key| item.get(key));
             (types(item).any(is_own) && ["name", "headline", "title"].iter().any(|key| item.get(key).is_some()))
                 || inner.map(std::slice::from_ref).any(carries_content)

@@ -77,8 +77,9 @@ impl Kind {
         Ok(Draft { passes: self.tables.iter().map(read).collect::<Result<_, _>>()?, digest })
     }
 
-    pub fn is_proved_real(&self, draft: &Draft) -> bool {
-        draft.passes.iter().any(|pass| pass.proves_a_real_page(&self.source.tables[pass.reading.table]))
+    /// Each table, and whether the page gave it a good row.
+    pub fn tables_of(&self, draft: &Draft) -> impl Iterator<Item = (&creel_shared::project::Table, bool)> {
+        draft.passes.iter().map(|pass| (&self.source.tables[pass.reading.table], pass.has_row))
     }
 
     /// Whether `rows` gave a good row, as on no page that is truly empty.

@@ -1,5 +1,5 @@
 //! Where a real page leads. Every link is an absolute http(s) URL with no user or password, and the next page
-//! comes first.
+//! comes first. Only a page that is itself a file may also lead to files.
 //!
 //! A link that should be there and cannot be made fails the page with a reason: to call that "no link" would end a
 //! crawl early and let it pass as complete.
@@ -14,7 +14,6 @@ use creel_shared::secret::url_with_placeholders;
 use creel_shared::text::excerpt;
 use url::{Position, Url};
 
-use crate::body::Body;
 use crate::carry;
 use crate::item::Match;
 use crate::rows::Survey;
@@ -81,7 +80,7 @@ pub fn first(selection: &Selection, page: &Scope, key: &str, selector: &Selector
     let cause = match selection.body.resolve(reference) {
         Ok(url) if url.scheme() == "javascript" && does_nothing(&url[Position::BeforePath..]) => return Ok(None),
         Ok(url) if url.scheme() == "javascript" => "is a script, and scripts are not run".to_owned(),
-        Ok(url) => match for_the_web(url) {
+        Ok(url) => match from_page(selection, url) {
             Some(url) => return Ok(Some(url)),
             None => "is not an http(s) URL".to_owned(),
         },
@@ -106,9 +105,14 @@ pub fn for_the_web(mut url: Url) -> Option<Url> {
     (is_bare && matches!(url.scheme(), "http" | "https")).then_some(url)
 }
 
-fn resolve(body: &Body, reference: &str) -> Option<Url> {
+fn from_page(selection: &Selection, url: Url) -> Option<Url> {
+    let is_among_files = url.scheme() == "file" && selection.fetch.request.url.scheme() == "file";
+    if is_among_files { Some(url) } else { for_the_web(url) }
+}
+
+fn resolve(selection: &Selection, reference: &str) -> Option<Url> {
     let reference = Some(reference).filter(|text| !text.is_empty() && !text.starts_with('#'))?;
-    for_the_web(body.resolve(reference).ok()?)
+    from_page(selection, selection.body.resolve(reference).ok()?)
 }
 
 fn check_readable(key: &str, selector: &Selector, matches: &[Match]) -> Result<(), String> {
@@ -135,7 +139,7 @@ fn link(
 ) -> Result<Option<Link>, String> {
     let url = match &follow.url {
         Some(template) => Some(build(selection, template, value, carry)?),
-        None => value.and_then(|reference| resolve(selection.body, reference)),
+        None => value.and_then(|reference| resolve(selection, reference)),
     };
     let Some(url) = url else { return Ok(None) };
     let request = target.first_request(url, value, carry).ok_or_else(|| {
@@ -151,7 +155,7 @@ fn build(selection: &Selection, template: &Template, value: Option<&str>, carry:
     let encode = |value: &str, before: &str| if before.is_empty() { value.to_owned() } else { percent_encode(value) };
     let text = template.fill(value, &known, encode).ok_or_else(|| lacking("`url`", template.parts(), value, &known))?;
     let absolute = template.has_secrets().then(|| url_with_placeholders(&text).ok()).flatten();
-    let url = absolute.or_else(|| selection.body.resolve(&text).ok()).and_then(for_the_web);
+    let url = absolute.or_else(|| selection.body.resolve(&text).ok()).and_then(|url| from_page(selection, url));
     url.ok_or_else(|| format!("the `url` of a `follow` gave {}, which is not an http(s) URL", excerpt(&text)))
 }
 

@@ -126,13 +126,3 @@ fn add_found(digest: &mut Digest, table: &Table, selection: &Selection, scope: &
         }
     }
 }
-
-impl Pass {
-    /// Whether its records are more than a wall could give by chance, as its `h1` alone would.
-    pub fn proves_a_real_page(&self, table: &Table) -> bool {
-        let mut required = table.columns.iter().filter(|column| column.is_required() && column.selector.reads_body());
-        // No wall has JSON with the very paths that a source asks for.
-        let has_data = required.clone().any(|column| column.selector.leaves().all(|leaf| !leaf.json.is_empty()));
-        self.has_row && (table.rows.is_given() || has_data || required.nth(1).is_some())
-    }
-}

@@ -102,10 +102,6 @@ impl Collapser {
         (self.written_space, self.implied_space, self.at_edge) = (false, false, false);
     }
 
-    pub fn len(&self) -> usize {
-        self.text.len()
-    }
-
     pub fn finish(self) -> Text<'static> {
         match self.text.contains('\0') {
             true => Text::new(self.text),

@@ -4,13 +4,13 @@
 use std::sync::Arc;
 
 use creel_shared::payload::Payload;
-use creel_shared::project::Selector;
+use creel_shared::project::{Follow, Selector, Table};
 use creel_shared::reading::{Content, Inherited, Reading, Verdict};
 use creel_shared::response::{Fetch, Response, Via};
 
 use crate::describe::describe;
 use crate::jsonld;
-use crate::kind::Kind;
+use crate::kind::{Draft, Kind};
 use crate::select::Selection;
 use crate::wall::{self, Wall};
 
@@ -38,7 +38,7 @@ fn judge(kind: &Arc<Kind>, selection: &Selection) -> Reading {
     if let Some(reason) = matched("gone_if", &page.gone_if).filter(|_| status < 500 && status != 429) {
         return Reading::not_ok(Verdict::Gone, reason);
     }
-    let wall = || body.html().and_then(wall::recognise);
+    let wall = || body.html().and_then(|document| wall::recognise(document, selection.fetch));
     if let Some(reading) = of_status(status, wall) {
         return reading;
     }
@@ -51,7 +51,11 @@ fn judge(kind: &Arc<Kind>, selection: &Selection) -> Reading {
         return Reading::not_ok(Verdict::Unexpected, "the body is empty, though a `next` link led here");
     }
     match (misfit, &page.expect) {
-        (Some(misfit), _) => wall().map_or_else(|| Reading::not_ok(Verdict::Unexpected, misfit), reading_of),
+        (Some(misfit), _) => {
+            // A web page says nothing sure about a file or an API's record, and `gone` can remove rows.
+            let wall = wall().filter(|wall| wall.verdict != Verdict::Gone);
+            wall.map_or_else(|| Reading::not_ok(Verdict::Unexpected, misfit), reading_of)
+        }
         (None, Some(expect)) if selection.finds(expect) => read_page(kind, selection, None, None),
         (None, expect) => {
             let missed = expect.as_ref().map(|expect| format!("`expect` found nothing: {}", describe(expect)));
@@ -63,12 +67,21 @@ fn judge(kind: &Arc<Kind>, selection: &Selection) -> Reading {
 /// Rows are read before the verdict is settled, because they can clear a page of a weak suspicion.
 fn read_page(kind: &Arc<Kind>, selection: &Selection, wall: Option<Wall>, missed: Option<String>) -> Reading {
     let draft = kind.draft(selection);
-    let is_real = || draft.as_ref().is_ok_and(|draft| kind.is_proved_real(draft));
-    if let Some(wall) = wall.filter(|wall| wall.is_certain || !is_real()) {
+    if let Some(wall) = wall.filter(|wall| !draft.as_ref().is_ok_and(|draft| clears(wall, kind, selection, draft))) {
         return reading_of(wall);
     }
     let content = draft.and_then(|draft| missed.map_or_else(|| kind.content(selection, draft), Err));
     content.map_or_else(|reason| Reading::not_ok(Verdict::Unexpected, reason), Reading::Ok)
+}
+
+fn clears(wall: &Wall, kind: &Kind, selection: &Selection, draft: &Draft) -> bool {
+    let is_found = |selector: &Selector| wall.is_cleared_by_match(selector) && selection.finds(selector);
+    let by_table = |(table, has_row): (&Table, bool)| {
+        has_row && wall.is_cleared_by_row(table)
+            || !table.rows.is_given() && table.columns.iter().any(|column| is_found(&column.selector))
+    };
+    let by_links = |follow: &Follow| follow.rows.selectors().next().or(follow.selector.as_ref()).is_some_and(is_found);
+    kind.tables_of(draft).any(by_table) || kind.page().follow.iter().any(by_links)
 }
 
 /// Many sites keep their "no results" in every page and only hide it, so rows and links outrank it.
@@ -86,7 +99,7 @@ fn read_empty_page(kind: &Arc<Kind>, selection: &Selection, is_readable: bool) -
 }
 
 fn reading_of(wall: Wall) -> Reading {
-    Reading::not_ok(Verdict::Blocked, wall.reason)
+    Reading::not_ok(wall.verdict, wall.reason)
 }
 
 /// The reading of a response whose status says that it is not the page.
@@ -95,7 +108,7 @@ pub fn of_status(status: u16, wall: impl FnOnce() -> Option<Wall>) -> Option<Rea
     if (200..300).contains(&status) && status != 206 {
         return None;
     }
-    Some(gone(status).unwrap_or_else(|| match wall() {
+    Some(gone(status).unwrap_or_else(|| match wall().filter(Wall::outranks_status) {
         Some(wall) => Reading::not_ok(Verdict::Blocked, format!("HTTP {status}: {}", wall.reason)),
         None if status == 403 => Reading::not_ok(Verdict::Blocked, "HTTP 403"),
         None => Reading::not_ok(Verdict::Failed, format!("HTTP {status}")),

@@ -55,7 +55,7 @@ impl Builder {
             Event::CData(text) => self.text(&text.xml10_content()),
             Event::GeneralRef(name) => self.text(&htmlize::unescape_attribute(format!("&{};", name.xml10_content()))),
             Event::Comment(text) => {
-                drop(self.append(Node::Comment(Comment { comment: (&*text.xml10_content()).into() })))
+                self.append(Node::Comment(Comment { comment: (&*text.xml10_content()).into() }));
             }
             Event::DocType(text) if text.xml10_content().contains("<!ENTITY") => {
                 return Err("it declares entities of its own, which are not expanded".to_owned());

@@ -35,7 +35,7 @@ pub fn read(source: &Source, kind: usize, fetch: &Fetch, response: &Response, pa
     let wall = || {
         let (page, url) = (&source.pages[kind], fetch.final_url());
         let loaded = Loaded::new(page, Needs::default(), &response.headers, url, payload).ok()?;
-        Body::parse(page, url, &loaded).html().and_then(wall::recognise)
+        Body::parse(page, url, &loaded).html().and_then(|document| wall::recognise(document, fetch))
     };
     if let Some(reading) = verdict::of_status(response.status, wall) {
         return reading;
@@ -44,8 +44,8 @@ pub fn read(source: &Source, kind: usize, fetch: &Fetch, response: &Response, pa
     let sitemap = bytes.and_then(|bytes| parse(&inflate(&bytes, source.fetch.max_body)?));
     match sitemap.and_then(|sitemap| links_of(source, kind, fetch.final_url(), sitemap)) {
         Ok(links) => Reading::Ok(Content { links, ..Content::default() }),
-        Err(reason) => match wall() {
-            Some(wall) => Reading::not_ok(Verdict::Blocked, wall.reason),
+        Err(reason) => match wall().filter(wall::Wall::outranks_status) {
+            Some(wall) => Reading::not_ok(wall.verdict, wall.reason),
             None => Reading::not_ok(Verdict::Unexpected, reason),
         },
     }

@@ -3,7 +3,7 @@
 //! The same vendors put passive scripts on real pages, so a part belongs in `CHALLENGES` only if it is served
 //! in place of the page and never with it.
 
-use crate::html::Element;
+use super::survey::Survey;
 
 enum Part {
     Id(&'static str),
@@ -20,6 +20,7 @@ const CHALLENGES: &[(&str, Part)] = &[
     ("Akamai", Id("sec-if-cpt-container")),
     ("Akamai", Id("sec-cpt-if")),
     ("Akamai", Code("/_sec/verify?provider=interstitial")),
+    ("Alibaba", Code("_____tmd_____/punish")),
     ("Anubis", Id("anubis_challenge")),
     ("AWS WAF", Code("window.gokuProps")),
     ("Cloudflare", Code("_cf_chl_opt")),
@@ -34,30 +35,40 @@ const CHALLENGES: &[(&str, Part)] = &[
     ("DataDome", Address("script", "captcha-delivery.com/")),
     ("DataDome", Address("iframe", "captcha-delivery.com/")),
     ("DDoS-Guard", Address("script", "/ddos-guard/js-challenge/")),
+    ("Distil", Id("distilCaptchaForm")),
+    ("Distil", Address("meta", "/distil_r_")),
     ("Imperva", Address("iframe", "/_Incapsula_Resource")),
     ("PerimeterX", Id("px-captcha")),
+    ("Radware", Address("form", "validate.perfdrive.com")),
     ("SiteGround", Address("meta", "/.well-known/sgcaptcha/")),
     ("Sucuri", Code("sucuri_cloudproxy_js")),
 ];
 
 /// Scripts that ride on real pages too, and are a challenge only when they come with nothing else.
 const SENSORS: &[(&str, Part)] = &[
+    ("AWS WAF", Address("script", ".awswaf.com/")),
+    ("Cloudflare", Address("script", "challenges.cloudflare.com/")),
+    ("F5", Address("script", "/TSPD/")),
+    ("Fastly", Address("script", "/_fs-ch-")),
+    ("PerimeterX", Code("window._pxAppId")),
+    ("Qrator", Address("script", "/__qrator/")),
+    ("Reblaze", Code("window.rbzns")),
     ("F5", Code("window[\"bobcmn\"]")),
     ("Imperva", Code("/_Incapsula_Resource")),
     ("Imperva", Address("script", "/_Incapsula_Resource")),
     ("Kasada", Code("window.KPSDK")),
 ];
 
-pub fn challenger(elements: &[Element]) -> Option<&'static str> {
-    vendor(CHALLENGES, elements)
+pub fn challenger(survey: &Survey) -> Option<&'static str> {
+    vendor(CHALLENGES, survey)
 }
 
-pub fn sensor(elements: &[Element]) -> Option<&'static str> {
-    vendor(SENSORS, elements)
+pub fn sensor(survey: &Survey) -> Option<&'static str> {
+    vendor(SENSORS, survey)
 }
 
-fn vendor(parts: &[(&'static str, Part)], elements: &[Element]) -> Option<&'static str> {
-    elements.iter().find_map(|element| {
+fn vendor(parts: &[(&'static str, Part)], survey: &Survey) -> Option<&'static str> {
+    survey.elements.iter().find_map(|(element, _)| {
         let (name, id, classes) = (element.name(), element.attr("id"), element.attr("class").unwrap_or_default());
         let address = || ["src", "action", "content"].iter().find_map(|name| element.attr(name));
         let is_here = |part: &Part| match *part {

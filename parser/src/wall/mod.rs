@@ -1,54 +1,77 @@
-//! Recognises challenge, captcha and access-denied pages.
+//! Recognises pages that stand in for the one asked for: walls, empty shells, soft 404s and error pages.
 //!
-//! A wall is known by what it asks of its visitor, never by a vendor's name or by being short: real pages
-//! carry captchas in their forms and bot detection in their scripts. A page with much prose is never one.
+//! Each is known by what it is made of and what it asks of its visitor, never by a vendor's name or by being
+//! short: real pages carry captchas, login boxes and cookie banners too. Words count only where there are few.
 
+mod address;
+mod challenge;
+mod consent;
+mod headline;
+mod login;
 mod machinery;
-mod phrases;
+mod notice;
+mod proof;
+mod shell;
 mod survey;
+mod words;
+mod zone;
 
-use creel_shared::text::excerpt;
+use creel_shared::reading::Verdict;
+use creel_shared::response::Fetch;
 
 use crate::html::Document;
 use survey::Survey;
 
-/// The limits for weak signs. Prose is in bytes, which weighs a dense script's characters about fairly.
-const FEW_LINKS: usize = 15;
-const PROSE_AROUND_A_PHRASE: usize = 1800;
-const PROSE_AROUND_A_WIDGET: usize = 600;
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Kind {
+    /// A captcha, a bot check, or a refusal.
+    Challenge,
+    Login,
+    Consent,
+    Shell,
+    RateLimit,
+    NotFound,
+    Error,
+}
 
 pub struct Wall {
+    pub verdict: Verdict,
     pub reason: String,
     /// Otherwise it is a suspicion, which the page's own rows can clear.
     pub is_certain: bool,
+    kind: Kind,
 }
 
-pub fn recognise(document: &Document) -> Option<Wall> {
-    let survey = Survey::of_sparse_page(document)?;
-    match machinery::challenger(&survey.elements) {
-        Some(vendor) => Some(Wall { reason: format!("a challenge page from {vendor}"), is_certain: true }),
-        None => suspicion(&survey).map(|reason| Wall { reason, is_certain: false }),
+impl Wall {
+    fn suspected(kind: Kind, reason: impl Into<String>) -> Self {
+        let verdict = match kind {
+            Kind::NotFound => Verdict::Gone,
+            Kind::Error => Verdict::Failed,
+            Kind::Challenge | Kind::Login | Kind::Consent | Kind::Shell | Kind::RateLimit => Verdict::Blocked,
+        };
+        Self { verdict, reason: reason.into(), is_certain: false, kind }
+    }
+
+    /// Whether it says more than an error status does. A shell that comes with a 503 is only a 503.
+    pub fn outranks_status(&self) -> bool {
+        matches!(self.kind, Kind::Challenge | Kind::Login | Kind::Consent)
     }
 }
 
-fn suspicion(survey: &Survey) -> Option<String> {
-    let prose = survey.prose.as_str();
-    if survey.links > FEW_LINKS || prose.len() > PROSE_AROUND_A_PHRASE {
-        return None;
-    }
-    if let Some(headline) = survey.headlines().find(|headline| phrases::is_wall_headline(headline.as_str())) {
-        return Some(format!("a wall headed {}", excerpt(headline.as_str())));
-    }
-    // A contact or newsletter form has its own reason to ask whether its visitor is human.
-    if survey.asks_for_other_input() {
-        return None;
-    }
-    if let Some(phrase) = phrases::find(prose) {
-        return Some(format!("a wall that says {}", excerpt(phrase)));
-    }
-    if prose.len() <= PROSE_AROUND_A_WIDGET && survey.has_captcha() {
-        return Some("a captcha with no other content".to_owned());
-    }
-    let vendor = prose.is_empty().then(|| machinery::sensor(&survey.elements)).flatten()?;
-    Some(format!("a bot check from {vendor} with no other content"))
+pub fn recognise(document: &Document, fetch: &Fetch) -> Option<Wall> {
+    let Some(survey) = Survey::of_sparse_page(document) else {
+        return address::redirect_to_full_page(document, fetch);
+    };
+    // A challenge goes first, so that one headed "404" removes nothing. A shell goes last: any of the rest may be
+    // as empty, and says more.
+    challenge::by_machinery(&survey)
+        .or_else(|| challenge::by_words(&survey))
+        .or_else(|| address::redirect(fetch))
+        .or_else(|| login::by_headline(&survey))
+        .or_else(|| notice::recognise(&survey, fetch))
+        .or_else(|| login::by_form(&survey))
+        .or_else(|| challenge::by_widget(&survey))
+        .or_else(|| consent::recognise(&survey))
+        .or_else(|| address::refresh(&survey, fetch))
+        .or_else(|| shell::recognise(&survey))
 }

@@ -11,3 +11,4 @@ mod sitemaps;
 mod sources;
 mod types;
 mod verdicts;
+mod walls;

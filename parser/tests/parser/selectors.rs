@@ -87,7 +87,8 @@ fn next_is_its_first_match_or_nothing() {
 #[test]
 fn a_next_link_in_broken_json_is_not_the_last_page() {
     let site = Site::new("next = { css = 'script', json = '$.next' }", "", "url.meta = 'url'");
-    assert!(site.verdict(200, HTML, "<script>{</script>").starts_with("unexpected: `next` cannot be read"));
+    let verdict = site.verdict(200, HTML, "<h1>Kettles</h1><script>{</script>");
+    assert!(verdict.starts_with("unexpected: `next` cannot be read"), "{verdict}");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn the_status_decides_unless_the_body_is_a_wall() {
     assert_eq!(site.verdict(404, HTML, CHALLENGE), "gone: HTTP 404");
     assert_eq!(site.verdict(410, HTML, ""), "gone: HTTP 410");
     assert_eq!(site.verdict(403, HTML, "<h1>Forbidden</h1>"), "blocked: HTTP 403");
-    assert_eq!(site.verdict(503, HTML, CHALLENGE), "blocked: HTTP 503: a challenge page from Cloudflare");
+    assert_eq!(site.verdict(503, HTML, CHALLENGE), "blocked: HTTP 503: a captcha or challenge page from Cloudflare");
     for status in [206, 302, 401, 429, 500] {
         assert_eq!(site.verdict(status, HTML, "<ul>Too many requests"), format!("failed: HTTP {status}"));
     }
@@ -43,7 +43,7 @@ fn blocked_if_outranks_expect_which_outranks_a_built_in_wall() {
     let site = listing("expect.css = 'ul'\nblocked_if.css = '#wall'");
     assert_eq!(site.verdict(200, HTML, "<ul id=wall>"), r##"blocked: `blocked_if` matched: { css = "#wall" }"##);
     assert_eq!(site.verdict(200, HTML, format!("<ul></ul>{CHALLENGE}")), "ok");
-    assert_eq!(site.verdict(200, HTML, CHALLENGE), "blocked: a challenge page from Cloudflare");
+    assert_eq!(site.verdict(200, HTML, CHALLENGE), "blocked: a captcha or challenge page from Cloudflare");
     assert_eq!(site.verdict(200, HTML, "<p>Hi"), r#"unexpected: `expect` found nothing: { css = "ul" }"#);
 }
 

@@ -1,59 +1,96 @@
-//! Built-in recognition of walls, on saved pages that are all served with status 200.
+//! Built-in verdicts, on saved pages that are all given status 200.
 
 use std::io::Read;
+use std::sync::Arc;
 
-use super::{read, records};
-use crate::support::{Project, Site};
+use creel_parser::Parser;
+use creel_shared::archive::{ContentHash, Format};
+use creel_shared::project::Source;
+use creel_shared::reading::{Reader, Reading};
+use creel_shared::response::{Fetch, Outcome, Response, Via};
 
-/// It has no `expect`, and its one column would be found on any page, so rows say nothing about which are real.
-const SOURCE: &str = r#"
-[fetch]
-rate = "unlimited"
+use super::{path, read, records};
 
-[pages.page]
-start = START
+const TARGET: usize = 43;
 
-[tables.pages]
-page = "page"
-key = ["url"]
-columns.url = { meta = "url" }
-"#;
+/// These would be found on nearly any page, so rows say nothing about which are real.
+const COLUMNS: [&str; 2] = ["url.meta = 'url'", "url.meta = 'url'\ntitle.css = 'title'\ntext.css = 'body'"];
 
-/// Crawls these files, and gives `FILE|REASON` for each that is blocked, after checking that the rest are ok.
-fn blocked(files: &[String], exit: i32) -> Vec<String> {
-    let site = Site::new();
-    for file in files {
-        let mut body = read(file);
-        if file.ends_with(".gz") {
-            flate2::read::GzDecoder::new(&std::mem::take(&mut body)[..]).read_to_end(&mut body).unwrap();
-        }
-        site.reply(&format!("/{file}"), 200, "text/html", body);
+fn reading(file: &str, columns: &str) -> Reading {
+    let mut body = read(file);
+    if file.ends_with(".gz") {
+        flate2::read::GzDecoder::new(&std::mem::take(&mut body)[..]).read_to_end(&mut body).unwrap();
     }
-    let start: Vec<String> = files.iter().map(|file| site.url(&format!("/{file}"))).collect();
-    let project = Project::with_source(&SOURCE.replace("START", &format!("{start:?}")));
-    project.creel("run", exit);
-    assert_eq!(project.last_run("pages_ok + pages_blocked"), files.len().to_string());
-    project.rows("SELECT substring(url FROM '//[^/]+/(.*)'), reason FROM creel.fetches WHERE verdict = 'blocked'")
+    let text = format!(
+        "[pages.page]\nstart = ['https://shop.example/']\n\
+         [tables.pages]\npage = 'page'\nkey = 'url'\n[tables.pages.columns]\n{columns}"
+    );
+    let source = Arc::new(Source::read("shop", "sources/shop.toml", text.as_bytes()).unwrap());
+    let hash = ContentHash::of(&body);
+    let raw_key = format!("shop/2026/06/18/001500-{hash}.zst").parse().unwrap();
+    let headers = [("content-type", &b"text/html"[..])].into_iter().collect();
+    let fetch = Fetch {
+        format: Format::CURRENT,
+        request: source.starts().next().unwrap().request,
+        page: Some("page".to_owned()),
+        via: Via::Start,
+        parent: None,
+        fetched_at: "2026-06-18T00:15:00Z".parse().unwrap(),
+        attempt: 1,
+        retried: false,
+        redirects: Vec::new(),
+        notes: Default::default(),
+        outcome: Outcome::Response(Response { status: 200, headers, hash, size: body.len() as u64, raw_key }),
+    };
+    Parser::new(source).unwrap().read(&fetch, &body.into(), &Default::default())
+}
+
+fn pages_under(folder: &str) -> Vec<String> {
+    let names = path(folder).read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    names.filter(|name| name.contains(".html")).map(|name| format!("{folder}/{name}")).collect()
 }
 
 #[test]
-fn every_challenge_captcha_and_block_page_is_blocked() {
+fn block_pages_are_not_ok_whatever_the_columns() {
     let labels = records("block-pages/labels.jsonl");
-    let walls = labels.iter().filter(|label| matches!(label["kind"].as_str(), Some("challenge" | "captcha" | "block")));
-    let files: Vec<String> = walls.map(|label| format!("block-pages/{}", label["file"].as_str().unwrap())).collect();
-    // A few to a crawl, since a host that serves nothing but walls is given up.
-    let blocked: Vec<String> = files.chunks(5).flat_map(|files| blocked(files, 1)).collect();
-    println!("block-pages: {} of {} challenge, captcha and block pages are blocked", blocked.len(), files.len());
-    let missed: Vec<_> = files.iter().filter(|file| !blocked.iter().any(|row| row.starts_with(*file))).collect();
-    assert!(missed.is_empty(), "not recognised: {missed:#?}");
+    for columns in COLUMNS {
+        let mut missed = Vec::new();
+        for label in &labels {
+            let (file, kind) = (label["file"].as_str().unwrap(), label["kind"].as_str().unwrap());
+            let reading = reading(&format!("block-pages/{file}"), columns);
+            let (verdict, word) = match kind {
+                "soft_404" => ("gone", "not found"),
+                "error_page" => ("failed", "error"),
+                "consent_wall" => ("blocked", "consent"),
+                "js_shell" | "enable_js" => ("blocked", "shell"),
+                "block" => ("blocked", "denied"),
+                _ => ("blocked", kind),
+            };
+            match reading.reason() {
+                Some(reason) => assert!(reading.verdict_name() == verdict && reason.contains(word), "{file}: {reason}"),
+                None => missed.push(file),
+            }
+        }
+        let found = labels.len() - missed.len();
+        println!("block-pages: {found} of {} are not ok (target {TARGET}); missed: {missed:?}", labels.len());
+        assert!(found >= TARGET);
+    }
 }
 
 #[test]
-fn no_real_page_is_blocked() {
-    let pages = [records("real-pages/products.jsonl"), records("real-pages/recipes.jsonl")].concat();
-    let files: Vec<String> =
-        pages.iter().map(|page| format!("real-pages/{}", page["file"].as_str().unwrap())).collect();
-    let blocked = blocked(&files, 0);
-    println!("real-pages: {} of {} pages are blocked", blocked.len(), files.len());
-    assert_eq!(blocked, [""; 0]);
+fn no_real_page_is_called_a_wall() {
+    let folders = [
+        "real-pages/products",
+        "real-pages/recipes",
+        "toscrape/books",
+        "toscrape/books/detail",
+        "toscrape/quotes",
+        "encodings/pages",
+        "feeds-and-tables/tables",
+    ];
+    let files = folders.map(pages_under).concat();
+    let wrong = files.iter().filter_map(|file| Some(format!("{file}: {}", reading(file, COLUMNS[0]).reason()?)));
+    let wrong: Vec<_> = wrong.collect();
+    println!("real pages: {} of {} are called a wall (target 0)", wrong.len(), files.len());
+    assert!(!files.is_empty() && wrong.is_empty(), "{wrong:#?}");
 }

@@ -1,0 +1,91 @@
+//! Captchas, bot checks and refusals. A form that asks for something else has its own reason to hold a captcha.
+
+use creel_shared::text::excerpt;
+
+use super::survey::{Role, Survey, is_input, mentions};
+use super::words::challenge::{DEMANDS, HEADLINES, REFUSAL_HEADLINES, REFUSALS};
+use super::zone::Zone;
+use super::{Kind, Wall, machinery};
+use crate::html::Element;
+
+const FEW_LINKS: usize = 15;
+const PROSE_AROUND_A_PHRASE: usize = 1800;
+const PROSE_AROUND_A_WIDGET: usize = 600;
+/// Beyond these, a vendor's part may be a dormant overlay on a real page.
+const CERTAIN_TEXT: usize = 3000;
+const CERTAIN_LINKS: usize = 60;
+
+pub fn by_machinery(survey: &Survey) -> Option<Wall> {
+    let Some(vendor) = machinery::challenger(survey) else {
+        let is_bare = survey.lines.iter().all(|line| line.role == Role::Title);
+        let vendor = is_bare.then(|| machinery::sensor(survey)).flatten()?;
+        return Some(Wall::suspected(Kind::Challenge, format!("a challenge from {vendor} with no other content")));
+    };
+    let is_certain = survey.text <= CERTAIN_TEXT && survey.all_links <= CERTAIN_LINKS;
+    // Most vendors decide by script whether to show a puzzle, so the page seldom says which it is.
+    let wall = Wall::suspected(Kind::Challenge, format!("a captcha or challenge page from {vendor}"));
+    (is_certain || is_slight(survey)).then_some(Wall { is_certain, ..wall })
+}
+
+pub fn by_words(survey: &Survey) -> Option<Wall> {
+    let reason = is_slight(survey).then(|| headed(survey).or_else(|| said(survey))).flatten()?;
+    (!survey.sells() && !survey.lists_results()).then(|| Wall::suspected(Kind::Challenge, reason))
+}
+
+pub fn by_widget(survey: &Survey) -> Option<Wall> {
+    let is_alone = survey.links <= FEW_LINKS && survey.prose <= PROSE_AROUND_A_WIDGET;
+    (is_alone && has_captcha(survey) && !asks_for_other_input(survey) && !survey.sells())
+        .then(|| Wall::suspected(Kind::Challenge, "a captcha with no other content"))
+}
+
+fn is_slight(survey: &Survey) -> bool {
+    survey.links <= FEW_LINKS && survey.prose <= PROSE_AROUND_A_PHRASE
+}
+
+fn headed(survey: &Survey) -> Option<String> {
+    survey.headlines.iter().find_map(|headline| {
+        if headline.states(&HEADLINES) {
+            Some(format!("a captcha or challenge headed {}", headline.shown()))
+        } else {
+            headline.states(&REFUSAL_HEADLINES).then(|| format!("an access-denied page headed {}", headline.shown()))
+        }
+    })
+}
+
+fn said(survey: &Survey) -> Option<String> {
+    // Hidden text counts on a page with little else, since challenges reveal theirs by script.
+    let is_heard = |zone| zone == Zone::Content || survey.prose < 100 && zone != Zone::Banner;
+    let lines = || survey.lines.iter().filter(|line| is_heard(line.zone) && !line.is_link);
+    let reason = match lines().find_map(|line| line.says(&DEMANDS)) {
+        Some(demand) => format!("a captcha or challenge that says {}", excerpt(demand)),
+        None => format!("an access-denied page that says {}", excerpt(lines().find_map(|line| line.says(&REFUSALS))?)),
+    };
+    (!asks_for_other_input(survey) && (has_captcha(survey) || !survey.is_an_article())).then_some(reason)
+}
+
+/// Whether there is a captcha for the visitor to solve. An invisible one only scores a real page's visitors.
+fn has_captcha(survey: &Survey) -> bool {
+    const WIDGETS: &[&str] = &["captcha", "cf-turnstile", "geetest", "arkoselabs", "altcha"];
+    let is_scoring = |element| mentions(element, &["class", "data-size", "src"], &["invisible", "badge"]);
+    // A picture is one to solve only where there is a field for the answer.
+    let has_field = survey.named(&["input"]).any(|(_, zone)| zone == Zone::Content);
+    let is_widget = |&(element, zone): &(Element, Zone)| {
+        (zone == Zone::Content || survey.prose == 0)
+            && !is_input(element, &["hidden"])
+            && mentions(element, &["id", "class", "name", "action", "src"], WIDGETS)
+            && (element.name() != "img" || has_field)
+    };
+    let mut widgets = survey.named(&["div", "form", "iframe", "img", "input"]).filter(is_widget).peekable();
+    widgets.peek().is_some() && !widgets.any(|(element, _)| is_scoring(element))
+}
+
+/// Whether a visitor can type anything but a captcha's answer or a search.
+fn asks_for_other_input(survey: &Survey) -> bool {
+    const OWN: &[&str] = &["captcha", "seccode", "verif", "answer", "search"];
+    survey.elements.iter().any(|&(element, zone)| {
+        (element.name() == "textarea" || is_input(element, &["text", "email", "password", "tel", "url", "number"]))
+            && (zone == Zone::Content || survey.prose < 100)
+            && element.attr("name") != Some("q")
+            && !mentions(element, &["id", "name", "class"], OWN)
+    })
+}

@@ -1,0 +1,48 @@
+//! Consent walls: pages that ask for agreement and show nothing else. A banner over content is not one.
+
+use super::survey::{Line, Role, Survey, mentions};
+use super::words::consent::{ANSWERS, HEADLINES, TOPIC};
+use super::zone::Zone;
+use super::{Kind, Wall, shell};
+
+const FEW_LINKS: usize = 25;
+const ANSWER_BYTES: usize = 60;
+/// More than a banner's sentence or two.
+const PLEA_BYTES: usize = 400;
+
+pub fn recognise(survey: &Survey) -> Option<Wall> {
+    let is_answer = |line: &Line| {
+        (line.role == Role::Button || line.is_link)
+            && line.folded.len() <= ANSWER_BYTES
+            && ANSWERS.find(&line.folded).is_some()
+    };
+    let has_form = survey.named(&["form"]).any(|(form, _)| mentions(form, &["action"], &["consent"]));
+    let has_banner_button = survey.lines.iter().any(|line| line.zone == Zone::Banner && line.role == Role::Button);
+    if survey.links > FEW_LINKS || !(has_form || has_banner_button || survey.lines.iter().any(is_answer)) {
+        return None;
+    }
+    if survey.sells() || survey.lists_results() {
+        return None;
+    }
+    let is_on_topic = |line: &Line| TOPIC.find(&line.folded).is_some();
+    let size = |on_topic: bool| -> usize {
+        survey.statements().filter(|line| is_on_topic(line) == on_topic).map(|line| line.folded.len()).sum()
+    };
+    let (plea, rest) = (size(true), size(false));
+    let is_asked = plea > 0 || survey.lines.iter().any(|line| line.zone == Zone::Banner);
+    // An unmarked banner's heading may be the first on a page that has content too.
+    let headline = survey.headlines.iter().find(|headline| HEADLINES.find(&headline.folded).is_some());
+    if let Some(headline) = headline.filter(|headline| is_asked && (headline.is_title || rest <= plea + ANSWER_BYTES)) {
+        return Some(Wall::suspected(Kind::Consent, format!("a consent wall headed {}", headline.shown())));
+    }
+    let is_headed = survey.content().any(|line| line.role == Role::Heading(1));
+    let is_alone = rest == 0 && !is_headed && !lists_something(survey) && !shell::has_empty_mount(survey);
+    (is_asked && is_alone || has_form && plea >= PLEA_BYTES && rest * 2 <= plea)
+        .then(|| Wall::suspected(Kind::Consent, "a consent form with no other content"))
+}
+
+/// Links, pictures or an empty list are content, though they state nothing.
+fn lists_something(survey: &Survey) -> bool {
+    let is_in_content = |names| survey.named(names).filter(|(_, zone)| *zone == Zone::Content).count();
+    survey.links > 4 || is_in_content(&["ul", "ol", "table"]) > 0 || is_in_content(&["img"]) > 1
+}

@@ -1,0 +1,78 @@
+//! Login walls: pages whose business is to ask who the visitor is. A login box beside content is not one.
+
+use creel_shared::text::excerpt;
+
+use super::survey::{Line, Role, Survey, is_input};
+use super::words::login::{DEMANDS, HEADLINES, TOPIC, WORDS};
+use super::zone::Zone;
+use super::{Kind, Wall};
+
+/// A login page may praise its site at some length, beside the form.
+const PROSE_UNDER_A_HEADLINE: usize = 2000;
+const PROSE_WITHOUT_A_FORM: usize = 500;
+const FEW_LINKS: usize = 15;
+const LABEL_BYTES: usize = 30;
+const REMARK_BYTES: usize = 100;
+
+pub fn by_headline(survey: &Survey) -> Option<Wall> {
+    let has_password = passwords(survey).any(|zone| zone == Zone::Content);
+    let headline = survey
+        .headlines
+        .iter()
+        .find(|headline| headline.states(&HEADLINES) || has_password && WORDS.find(&headline.folded).is_some())?;
+    let is_slight = match has_password {
+        true => survey.prose <= PROSE_UNDER_A_HEADLINE,
+        false => survey.prose <= PROSE_WITHOUT_A_FORM && survey.links <= FEW_LINKS,
+    };
+    // A box's own heading may be the first on a page that has no other.
+    let is_the_subject = || {
+        let is_main = survey.content().any(|line| line.role == Role::Heading(1) && line.folded == headline.folded);
+        headline.is_title || is_main || remarks(survey).iter().all(|line| !has_figures(line))
+    };
+    (is_slight && is_the_subject() && !headline.announces_an_article() && !survey.sells() && !survey.lists_results())
+        .then(|| Wall::suspected(Kind::Login, format!("a login wall headed {}", headline.shown())))
+}
+
+pub fn by_form(survey: &Survey) -> Option<Wall> {
+    let demand = (survey.prose <= PROSE_WITHOUT_A_FORM).then(|| survey.says(&DEMANDS)).flatten();
+    if survey.links > FEW_LINKS || demand.is_none() && passwords(survey).next().is_none() {
+        return None;
+    }
+    // One remark is allowed, since it may ask for the password in a language that no list has.
+    let is_alone = match remarks(survey)[..] {
+        [] => true,
+        [remark] => remark.folded.len() <= REMARK_BYTES && !has_figures(remark),
+        _ => false,
+    };
+    let is_all_there_is = || {
+        passwords(survey).any(|zone| zone == Zone::Content)
+            || survey.content().next().is_none()
+                && passwords(survey).any(|zone| zone == Zone::Chrome)
+                && !survey.named(&["ul", "ol", "table", "img"]).any(|(_, zone)| zone == Zone::Content)
+    };
+    let reason = match demand {
+        Some(demand) if !survey.is_an_article() => format!("a login wall that says {}", excerpt(demand)),
+        _ if is_all_there_is() => "a login form with no other content".to_owned(),
+        _ => return None,
+    };
+    (is_alone && !survey.sells() && !survey.lists_results()).then(|| Wall::suspected(Kind::Login, reason))
+}
+
+fn passwords(survey: &Survey) -> impl Iterator<Item = Zone> {
+    survey.elements.iter().filter(|(element, _)| is_input(*element, &["password"])).map(|(_, zone)| *zone)
+}
+
+/// What the page says beside its heading, its form and its talk of logging in.
+fn remarks<'s>(survey: &'s Survey) -> Vec<&'s Line> {
+    let heading = survey.statements().position(|line| matches!(line.role, Role::Heading(_)));
+    let lines = survey.statements().enumerate().filter(|(place, _)| Some(*place) != heading).map(|(_, line)| line);
+    let is_label = |line: &Line| line.is_in_form && line.folded.len() <= LABEL_BYTES && !has_figures(line);
+    let is_on_topic = |line: &Line| WORDS.find(&line.folded).or_else(|| TOPIC.find(&line.folded)).is_some();
+    lines
+        .filter(|line| line.folded.len() > 2 && !is_label(line) && !is_on_topic(line) && !line.written.contains('©'))
+        .collect()
+}
+
+fn has_figures(line: &Line) -> bool {
+    line.folded.contains(char::is_numeric)
+}

@@ -1,0 +1,82 @@
+//! What walls say, in many languages. A list has a string for each language or few, with bars between its entries.
+//!
+//! Entries are written as `fold` leaves them: in lower case, with no punctuation but apostrophes.
+
+pub mod challenge;
+pub mod consent;
+pub mod login;
+pub mod missing;
+pub mod notice;
+pub mod shell;
+
+use std::collections::HashSet;
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use regex::Regex;
+
+type List = &'static [&'static str];
+
+/// Found anywhere in a text.
+pub struct Phrases(List, OnceLock<Option<AhoCorasick>>);
+
+/// Matched as a whole.
+pub struct Names(List, OnceLock<HashSet<&'static str>>);
+
+impl Phrases {
+    const fn new(list: List) -> Self {
+        Self(list, OnceLock::new())
+    }
+
+    /// A phrase in Latin letters starts where a word does. It may end inside one, which allows for inflection.
+    pub fn find<'t>(&self, folded: &'t str) -> Option<&'t str> {
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(entries(self.0)).ok();
+        let mut found = self.1.get_or_init(build).as_ref()?.find_iter(folded);
+        let is_letter = |c: char| c.is_ascii_alphabetic();
+        found
+            .find(|found| {
+                !folded[..found.start()].ends_with(is_letter) || !folded[found.range()].starts_with(is_letter)
+            })
+            .map(|found| &folded[found.range()])
+    }
+}
+
+impl Names {
+    const fn new(list: List) -> Self {
+        Self(list, OnceLock::new())
+    }
+
+    pub fn has(&self, folded: &str) -> bool {
+        self.1.get_or_init(|| entries(self.0).collect()).contains(folded)
+    }
+}
+
+fn entries(list: List) -> impl Iterator<Item = &'static str> {
+    list.iter().flat_map(|language| language.split('|'))
+}
+
+pub fn fold(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\'' | '’' => folded.push('\''),
+            'İ' => folded.push('i'),
+            'ё' | 'Ё' => folded.push('е'),
+            _ if c.is_ascii_alphanumeric() => folded.push(c.to_ascii_lowercase()),
+            _ if c.is_ascii() || c.is_whitespace() || "…–—·•«»“”„¡¿。，、！？：；（）「」،؟।".contains(c) => {
+                if !folded.is_empty() && !folded.ends_with(' ') {
+                    folded.push(' ');
+                }
+            }
+            _ => folded.extend(c.to_lowercase()),
+        }
+    }
+    folded.truncate(folded.trim_end().len());
+    folded
+}
+
+pub fn has_price(written: &str) -> bool {
+    const PRICE: &str = r"(\p{Sc}|USD|EUR|GBP|CHF)\s?[0-9]|[0-9]\s?(\p{Sc}|USD|EUR|GBP|CHF|zł|Kč|kr|руб|円|元|원)";
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(PRICE).ok());
+    PATTERN.as_ref().is_some_and(|price| price.is_match(written))
+}
