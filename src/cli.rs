@@ -7,6 +7,7 @@ use creel_shared::run_id::RunId;
 
 use crate::commands::raw::RawCommand;
 use crate::commands::rejects::RejectsCommand;
+use crate::commands::try_page::Try;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -69,6 +70,8 @@ pub enum Command {
     },
     /// Check every file of the project, with no network or database
     Validate,
+    /// Show what a source reads from a file or URL, and what is near a selector that missed. Nothing is stored
+    Try(Try),
     /// Fetch and load sources: all of them, unless some are named
     Run {
         #[arg(value_name = "SOURCE")]

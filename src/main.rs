@@ -7,6 +7,7 @@ mod exit;
 mod logging;
 mod progress;
 mod project;
+mod sample;
 mod stop;
 mod summary;
 

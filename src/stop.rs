@@ -33,6 +33,16 @@ impl Stop {
         self.0.is_cancelled()
     }
 
+    /// Ends the process on a signal. It is for work that leaves nothing to close, and may parse for long unpaused.
+    pub async fn at_once<T>(&self, work: impl Future<Output = T>) -> T {
+        let token = self.0.clone();
+        tokio::spawn(async move {
+            token.cancelled().await;
+            std::process::exit(Exit::Failure.code().into());
+        });
+        work.await
+    }
+
     /// Abandons `work` on a signal. Its connection must not be used again: closing it rolls the work back.
     pub async fn or<T, E: Into<anyhow::Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T> {
         self.0.run_until_cancelled(work).await.context("interrupted")?.map_err(Into::into)

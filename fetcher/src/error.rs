@@ -11,6 +11,8 @@ pub enum FetchError {
     Secrets(#[from] Problems),
     #[error("cannot set up the HTTP client: {cause}")]
     Client { cause: String },
+    #[error("cannot read back a large body: {0}")]
+    Body(std::io::Error),
     #[error("a worker stopped unexpectedly: {0}")]
     Worker(#[from] tokio::task::JoinError),
 }

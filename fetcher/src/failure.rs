@@ -106,6 +106,18 @@ impl Failure {
         Self::passing(format!("{what} within {limit:?} (timeout)"))
     }
 
+    pub fn stalled(limit: Duration, size: u64) -> Self {
+        Self::passing(format!(
+            "the body stalled after {} KiB: too little more came within {limit:?} (timeout)",
+            size >> 10
+        ))
+    }
+
+    /// The body came, and this machine could not keep it. Fetching it again would only load the site.
+    pub fn of_keeping(error: std::io::Error) -> Self {
+        Self::lasting(error.to_string())
+    }
+
     pub fn too_large(max_body: u64) -> Self {
         let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
         let (size, unit) = units.into_iter().find(|(size, _)| max_body.is_multiple_of(*size)).unwrap_or((1, "B"));

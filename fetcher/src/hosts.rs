@@ -61,6 +61,11 @@ impl Hosts {
         Ok(Self { settings, robots, listed, others: Mutex::new(others), starts, clients, zones, detours, vault })
     }
 
+    /// Counts the URL's host among `hosts` from now on.
+    pub fn list(&mut self, url: &Url) {
+        self.listed.insert(name_of(url).to_owned(), self.any(url));
+    }
+
     /// The URL's host, if it is among `hosts`.
     pub fn of(&self, url: &Url) -> Option<&Host> {
         self.listed.get(url.host_str()?).map(Arc::as_ref)

@@ -28,6 +28,7 @@ mod retry_after;
 mod reuse;
 mod robots;
 mod session;
+mod single;
 mod trust;
 mod visit;
 
@@ -38,3 +39,4 @@ pub use progress::Progress;
 pub use reach::Network;
 #[doc(hidden)]
 pub use robots::RobotsRules;
+pub use single::Single;

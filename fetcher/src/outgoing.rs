@@ -1,6 +1,7 @@
 //! One hop as it goes on the wire. Only here are placeholders filled and credentials added to a page's request,
 //! and only for an origin that may have them.
 
+use creel_shared::project::Page;
 use creel_shared::project::percent_encode;
 use creel_shared::response::Request;
 use creel_shared::secret::Context;
@@ -22,6 +23,8 @@ const JSON: HeaderValue = HeaderValue::from_static("application/json");
 pub(crate) struct Trip<'a> {
     pub request: &'a Request,
     pub body_is_json: bool,
+    /// The kind of page that is asked for, if it is one.
+    pub page: Option<&'a Page>,
     /// The page that links to it.
     pub parent: Option<&'a Url>,
     pub conditions: Option<&'a Conditions>,
@@ -46,6 +49,7 @@ impl<'a> Trip<'a> {
         Self {
             request,
             body_is_json: false,
+            page: None,
             parent: None,
             conditions: None,
             authorization: None,

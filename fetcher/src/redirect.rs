@@ -1,6 +1,7 @@
 //! Follows redirects as a browser does, but one hop at a time, so that each passes the host rules, waits for its
 //! host's turn, and is given only the credentials that its origin may have.
 
+use creel_shared::project::PageFormat;
 use creel_shared::response::{Redirect, Request};
 use creel_shared::secret::{is_stand_in, shown};
 use creel_shared::text::excerpt;
@@ -46,7 +47,9 @@ pub(crate) async fn follow(
         };
         let trip = Trip { authorization: token.as_ref().or(trip.authorization), ..*trip };
         let outgoing = Outgoing::new(&trip, &hop, address, has_strayed, session)?;
-        let (status, to) = match exchange(&host, next_in_line, &outgoing, &hosts.settings).await? {
+        let streams =
+            |headers: &_| trip.page.and_then(|page| page.format_of(headers, &hop.url)).is_some_and(PageFormat::streams);
+        let (status, to) = match exchange(&host, next_in_line, &outgoing, &hosts.settings, streams).await? {
             Answer::Page(received) => return Ok(received),
             Answer::Redirect { status, location } => (status, target(&outgoing.url, &location)?),
         };

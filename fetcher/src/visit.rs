@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use creel_shared::archive::{Archive, BodyWriter, Format, on_a_core};
+use creel_shared::payload::Payload;
 use creel_shared::project::{Page, Source};
 use creel_shared::reading::{Inherited, Reader, Reading};
 use creel_shared::response::{self, Fetch, Notes, Outcome, Redirect, Reuse, Via};
@@ -64,6 +64,7 @@ impl Visitor {
             let url = shown(&queued.request.url);
             let trip = Trip {
                 body_is_json: self.source.pages.get(queued.page).is_some_and(Page::body_is_json),
+                page: self.source.pages.get(queued.page).filter(|_| queued.via != Via::Sitemap),
                 parent: queued.inherited.parent.as_deref(),
                 conditions: conditions.as_ref(),
                 ..Trip::new(&queued.request)
@@ -106,12 +107,12 @@ impl Visitor {
         &self,
         fetched_at: Timestamp,
         result: Result<Received, Failure>,
-    ) -> Result<(Outcome, Bytes), FetchError> {
+    ) -> Result<(Outcome, Payload), FetchError> {
         Ok(match result {
             Ok(Received { status, headers, body }) => {
                 (Outcome::Response(self.bodies.store(fetched_at, status, headers, body.clone()).await?), body)
             }
-            Err(failure) => (failure.into_outcome(), Bytes::new()),
+            Err(failure) => (failure.into_outcome(), Payload::default()),
         })
     }
 
@@ -166,14 +167,14 @@ impl Visitor {
     }
 
     /// The reader gets the very line that a replay will give it, raw key included, so it comes after the store.
-    async fn read(&self, mut fetch: Fetch, body: Bytes, inherited: Inherited) -> Result<(), FetchError> {
+    async fn read(&self, mut fetch: Fetch, body: Payload, inherited: Inherited) -> Result<(), FetchError> {
         let room = self.room_for(&fetch).await;
         let (reader, vault) = (self.reader.clone(), self.session.vault());
         let read = move || {
-            fetch.notes.echoes = vault.scrubber().echoes(&body);
-            (reader.read(&fetch, &body.into(), &inherited), fetch)
+            fetch.notes.echoes = vault.scrubber().echoes_in(&body)?;
+            Ok((reader.read(&fetch, &body, &inherited), fetch))
         };
-        let (reading, fetch) = on_a_core(read).await?;
+        let (reading, fetch) = on_a_core(read).await?.map_err(FetchError::Body)?;
         if let Reading::NotOk { verdict, reason } = &reading {
             tracing::debug!(url = %shown(&fetch.request.url), "{verdict}: {reason}");
         }

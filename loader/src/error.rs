@@ -15,6 +15,10 @@ pub enum LoadError {
     Database { cause: String },
     #[error("cannot write {table}: {cause}")]
     Table { table: String, cause: String },
+    #[error("cannot read the records of {url} a second time: {cause}")]
+    Reread { url: String, cause: String },
+    #[error("interrupted")]
+    Interrupted,
     #[error("{name} is busy: {holder} holds it; try again when that ends")]
     Busy { name: String, holder: String },
     #[error(

@@ -8,6 +8,7 @@ use creel_shared::project::{Gates, Share};
 use creel_shared::text::counted;
 use serde::{Deserialize, Serialize};
 
+use crate::drift::{Fields, Names};
 use crate::report::{Fill, RejectGroup};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +44,9 @@ impl fmt::Display for Trip {
 /// What the gates know of one table: of a run, or of a whole rebuild beside the live rows.
 #[derive(Debug, Default)]
 pub(crate) struct Evidence<'a> {
+    /// Less the filtered, which would dilute every share.
     pub read: u64,
+    pub filtered: u64,
     /// Good rows, each key once. `None` where no rows are expected.
     pub rows: Option<u64>,
     /// Less the exempted.
@@ -54,6 +57,7 @@ pub(crate) struct Evidence<'a> {
     pub rows_before: u64,
     /// Before and now.
     pub fills: Option<(&'a Fill, &'a Fill)>,
+    pub fields: Option<(&'a Fields, &'a Names)>,
 }
 
 pub(crate) fn judge(table: &str, gates: &Gates, evidence: &Evidence) -> Vec<Trip> {
@@ -63,7 +67,11 @@ pub(crate) fn judge(table: &str, gates: &Gates, evidence: &Evidence) -> Vec<Trip
     let mut trip = |gate, message| trips.push(Trip { table: table.to_owned(), gate, message });
 
     if let Some(rows) = evidence.rows.filter(|&rows| rows < min_rows) {
-        trip(Gate::MinRows, format!("{}, under min_rows = {min_rows}", counted(rows, "good row")));
+        let filtered = match evidence.filtered {
+            0 => String::new(),
+            count => format!(", after `where` left out {count}"),
+        };
+        trip(Gate::MinRows, format!("{}, under min_rows = {min_rows}{filtered}", counted(rows, "good row")));
     }
     if exceeds(max_rejected, rejected, read) {
         let mostly = evidence.commonest_reject.map(|group| format!(", mostly {} in {}", group.reason, group.column));
@@ -90,6 +98,12 @@ pub(crate) fn judge(table: &str, gates: &Gates, evidence: &Evidence) -> Vec<Trip
                 trip(Gate::EmptiedColumn, format!("{column} {was}, and is now empty in all {}", now.rows));
             }
         }
+    }
+    let may_be_drift = |trip: &&mut Trip| matches!(trip.gate, Gate::MinRows | Gate::MaxRejected | Gate::EmptiedColumn);
+    if let Some(trip) = trips.iter_mut().rfind(may_be_drift)
+        && let Some(difference) = evidence.fields.and_then(|(before, now)| before.difference(now))
+    {
+        trip.message += &format!("; {difference}");
     }
     trips
 }

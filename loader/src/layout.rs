@@ -27,16 +27,17 @@ pub(crate) const LINEAGE: [(&str, &str); 7] = [
 const RESPONSE: [&str; 4] = ["_run_id", "_url", "_fetched_at", "_raw_key"];
 
 /// As `format_type` spells them.
-pub(crate) fn sql_type(kind: Type) -> &'static str {
-    match kind {
-        Type::Text | Type::Url => "text",
-        Type::Integer => "bigint",
-        Type::Decimal | Type::Money => "numeric",
-        Type::Boolean => "boolean",
-        Type::Date => "date",
-        Type::Timestamp => "timestamp with time zone",
-        Type::Json => "jsonb",
-    }
+pub(crate) fn sql_type(column: &Column) -> &'static str {
+    let array = match column.stored_kind() {
+        Type::Text | Type::Url => "text[]",
+        Type::Integer => "bigint[]",
+        Type::Decimal | Type::Money => "numeric[]",
+        Type::Boolean => "boolean[]",
+        Type::Date => "date[]",
+        Type::Timestamp => "timestamp with time zone[]",
+        Type::Json => "jsonb[]",
+    };
+    if column.list { array } else { array.trim_end_matches("[]") }
 }
 
 /// The quoted names of the four tables that hold one declared table.
@@ -150,7 +151,7 @@ impl<'a> Layout<'a> {
 
     /// The name and type of each stored column.
     pub fn types(&self) -> impl Iterator<Item = (&'a str, &'static str)> + use<'a> {
-        self.table.columns.iter().map(|column| (&*column.name, sql_type(column.kind))).chain(LINEAGE)
+        self.table.columns.iter().map(|column| (&*column.name, sql_type(column))).chain(LINEAGE)
     }
 
     /// `"x" text, "y" bigint`, in the table's order.

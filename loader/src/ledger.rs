@@ -10,6 +10,7 @@ use serde_json::json;
 use sqlx::Row;
 
 use crate::db::{Db, Result, statement};
+use crate::drift::Fields;
 use crate::gates::Gate;
 use crate::report::{Counts, Fill, PageCounts, RunReport, TableReport};
 use crate::sql::{Columns, literal};
@@ -72,10 +73,14 @@ impl RunRow {
     }
 
     pub fn of(source: &str, end: &RunEnd, report: &RunReport) -> Self {
-        let tables = report.tables.iter().map(|TableReport { name, counts, fill, .. }| {
+        let tables = report.tables.iter().map(|TableReport { name, counts, fill, fields, .. }| {
             let tripped: Vec<Gate> =
                 report.trips.iter().filter(|trip| trip.table == *name).map(|trip| trip.gate).collect();
-            (&**name, json!({ "rows": counts, "fill": fill, "tripped": tripped }))
+            let mut table = json!({ "rows": counts, "fill": fill, "tripped": tripped });
+            if !fields.is_empty() {
+                table["fields"] = json!(fields);
+            }
+            (&**name, table)
         });
         Self::new(source, report.id, end.command, end.started_at, report.status)
             .with_counts(report.pages, report.rows())
@@ -239,16 +244,26 @@ pub(crate) async fn entries(db: &mut Db, source: &str) -> Result<Vec<Entry>> {
     db.records(&format!("SELECT {columns} FROM creel.runs WHERE source = {} ORDER BY id", literal(source))).await
 }
 
-/// How full a table's optional columns were in the last run before this one that says anything about them.
-pub(crate) async fn fill_before(db: &mut Db, source: &str, table: &str, run: RunId) -> Result<Option<Fill>> {
+/// How full a table's columns were in the last run, or the last before a given one, that says anything about them.
+pub(crate) async fn last_fill(db: &mut Db, source: &str, table: &str, before: Option<RunId>) -> Result<Option<Fill>> {
     let fill = format!("tables -> {} -> 'fill'", literal(table));
     let sql = format!(
         "SELECT {fill} -> 'rows' AS rows, {fill} -> 'filled' AS filled FROM creel.runs
-         WHERE source = {} AND id < {} AND {PUBLISHED} AND ({fill} ->> 'rows')::bigint > 1 ORDER BY id DESC LIMIT 1",
+         WHERE source = {} AND {} AND {PUBLISHED} AND ({fill} ->> 'rows')::bigint > 1 ORDER BY id DESC LIMIT 1",
         literal(source),
-        literal(run),
+        before.map_or("true".to_owned(), |run| format!("id < {}", literal(run))),
     );
     Ok(db.records(&sql).await?.pop())
+}
+
+/// What the published runs before this one knew of a table's fields.
+pub(crate) async fn fields_before(db: &mut Db, source: &str, table: &str, run: RunId) -> Result<Fields> {
+    let (source, table, run) = (literal(source), literal(table), literal(run));
+    let sql = format!(
+        "SELECT coalesce(tables -> {table} ->> 'fields', '{{}}') FROM creel.runs
+         WHERE source = {source} AND id < {run} AND {PUBLISHED} AND tables ? {table} ORDER BY id DESC LIMIT 1"
+    );
+    Ok(db.texts(sql).await?.pop().map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
 }
 
 /// One table of a run, as it was last judged.

@@ -11,6 +11,7 @@ mod copy;
 mod coverage;
 mod db;
 mod decisions;
+mod drift;
 mod error;
 mod gates;
 mod layout;
@@ -26,8 +27,10 @@ mod report;
 mod schema;
 mod sql;
 mod stage;
+mod target;
 mod warehouse;
 
+pub use drift::{Fields, field_list};
 pub use error::LoadError;
 pub use gates::{Gate, Trip};
 pub use ledger::Status;

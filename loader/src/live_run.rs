@@ -13,14 +13,16 @@ use jiff::Timestamp;
 use tokio::sync::mpsc;
 
 use crate::db::Result;
+use crate::error::LoadError;
 use crate::ledger::{self, Ledger, RunRow, Status, Step};
 use crate::loader::{Context, Loader};
-use crate::publish::{Closed, Target};
+use crate::publish::Closed;
 use crate::replay::read::{Losses, stage_run};
 use crate::report::RunReport;
 use crate::schema;
 use crate::sql::literal;
-use crate::stage::Stage;
+use crate::stage::{Stage, Wanted};
+use crate::target::Target;
 
 #[derive(Debug, Clone, Copy)]
 pub struct OpenRun {
@@ -102,12 +104,18 @@ impl Loader {
         self.db.run(sql).await.map(drop)
     }
 
-    /// Stages pages until their sender is dropped.
-    pub async fn stage(&mut self, run: &OpenRun, mut pages: mpsc::Receiver<ReadPage>) -> Result<StagedRun> {
+    /// Stages pages until their sender is dropped. Once `wanted` says no, the rest of a large file is passed over,
+    /// and the run can then be left waiting or staged again, but not published.
+    pub async fn stage(
+        &mut self,
+        run: &OpenRun,
+        mut pages: mpsc::Receiver<ReadPage>,
+        wanted: Wanted<'_>,
+    ) -> Result<StagedRun> {
         let Self { db, context, .. } = self;
         let mut stage = Stage::new(db, &context.source, run.id, &context.source.fetch.hosts).await?;
         while let Some(page) = pages.recv().await {
-            stage.push(db, &context.decisions, &page).await?;
+            stage.push(db, &context.decisions, &page, wanted).await?;
         }
         Ok(StagedRun(stage))
     }
@@ -123,6 +131,9 @@ impl Loader {
 
     /// Judges a run that has just ended and, unless it is held, publishes it.
     pub async fn publish(&mut self, StagedRun(stage): StagedRun, end: &RunEnd) -> Result<RunReport> {
+        if stage.lacks_rows {
+            return Err(LoadError::Interrupted);
+        }
         let closed = self.close(stage, end).await?;
         let Self { db, context, .. } = self;
         let tables = schema::inspect(db, &context.source, false).await?;

@@ -5,48 +5,18 @@
 use std::time::Instant;
 
 use creel_shared::archive::{Ending, RunEnd};
-use creel_shared::run_id::RunId;
 
 use crate::coverage::Covered;
 use crate::db::{Db, Result};
 use crate::gates::{self, Evidence};
-use crate::layout::{Layout, Relations};
-use crate::ledger::{self, Ledger, RunRow, Status, Step};
+use crate::layout::Layout;
+use crate::ledger::{Ledger, RunRow, Status, Step};
 use crate::loader::Context;
 use crate::merge::{Merge, Plan};
 use crate::rejects;
-use crate::report::{Counts, Fill, RunReport, TableReport};
-use crate::schema::Fitted;
+use crate::report::{Counts, RunReport, TableReport};
 use crate::stage::Stage;
-
-/// Where runs are published: the live tables, or a draft of them.
-pub(crate) struct Target {
-    pub ledger: Ledger,
-    pub tables: Vec<TargetTable>,
-}
-
-pub(crate) struct TargetTable {
-    pub relations: Relations,
-    pub scope: Vec<String>,
-    /// Of the last published run that says anything about it.
-    fill: Option<Fill>,
-}
-
-impl Target {
-    /// The target for runs from `first` on.
-    pub async fn new(db: &mut Db, ledger: Ledger, tables: &[Fitted<'_>], first: RunId) -> Result<Self> {
-        let mut target = Self { ledger, tables: Vec::new() };
-        for Fitted { layout, declaration, .. } in tables {
-            let mut fill = None;
-            if layout.table.columns.iter().any(|column| column.optional) {
-                fill = ledger::fill_before(db, &layout.source.name, &layout.table.name, first).await?;
-            }
-            let relations = if ledger == Ledger::LIVE { layout.live() } else { layout.draft() };
-            target.tables.push(TargetTable { relations, scope: declaration.scope.clone(), fill });
-        }
-        Ok(target)
-    }
-}
+use crate::target::{Target, TargetTable};
 
 /// Whether a run is published although gates have tripped, beyond the acceptances in the archive.
 pub(crate) type Waiver<'a> = &'a (dyn Fn(&RunReport) -> bool + Sync);
@@ -90,11 +60,7 @@ impl<'a> Closed<'a> {
         db.begin().await?;
         let settled = self.settle_in_transaction(db, context, target, waiver).await;
         let report = db.finish(settled).await?;
-        for (table, report) in target.tables.iter_mut().zip(&report.tables).filter(|_| report.status.is_published()) {
-            if report.fill.is_telling() {
-                table.fill = Some(report.fill.clone());
-            }
-        }
+        target.remember(&report);
         Ok(report)
     }
 
@@ -198,7 +164,7 @@ impl<'a> Closed<'a> {
             updated,
             unchanged: tally.good - plan.new - updated - duplicate,
             duplicate,
-            filtered: 0,
+            filtered: tally.filtered,
             rejected: tally.rejected(),
             deleted: plan.gone,
         };
@@ -206,22 +172,27 @@ impl<'a> Closed<'a> {
         let removed = if merge.layout.is_keyed() { plan.gone } else { plan.gone.saturating_sub(plan.new) };
         let [rows_before] = if removed > 1 { db.counts(format!("SELECT count(*) FROM {current}")).await? } else { [0] };
         let (fill, rejects) = (tally.fill(table), tally.reject_groups());
+        let is_declared_empty = tally.is_declared_empty(&self.covered);
         let evidence = Evidence {
-            read: tally.read,
-            rows: self.was_asked_for(&merge.layout).then_some(tally.good - plan.losers),
+            read: tally.read - tally.filtered,
+            filtered: tally.filtered,
+            rows: (self.was_asked_for(&merge.layout) && !is_declared_empty).then_some(tally.good - plan.losers),
             rejected: tally.rejected() - tally.exempted,
             commonest_reject: rejects.first(),
             conflicting: plan.conflicting,
             removed,
             rows_before,
             fills: target.fill.as_ref().map(|before| (before, &fill)),
+            fields: Some((&target.fields, &tally.fields)),
         };
         report.trips.extend(gates::judge(&table.name, &source.gates, &evidence));
         let incomplete = table.load.removes_absent() && !merge.is_complete;
         report.tables.push(TableReport {
             name: table.name.clone(),
             counts,
+            fields: target.fields.after(&tally.fields, fill.is_telling()),
             fill,
+            is_declared_empty,
             rejects,
             incomplete,
             kept: plan.kept,

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use creel_shared::project::Share;
+use creel_shared::project::{Column, Share};
 use creel_shared::reading::Reason;
 use creel_shared::run_id::RunId;
 use creel_shared::text::counted;
 use serde::{Deserialize, Serialize};
 
-use crate::{Status, Trip};
+use crate::{Fields, Status, Trip};
 
 #[derive(Debug, Clone)]
 pub struct RunReport {
@@ -56,6 +56,12 @@ impl RunReport {
         }
     }
 
+    /// Each table that has fields which no earlier run had, with those. A run tells of them only once it is published.
+    pub fn new_fields(&self) -> impl Iterator<Item = (&str, &[String])> {
+        let tables = self.tables.iter().filter(|table| self.status.is_published() && !table.fields.new.is_empty());
+        tables.map(|table| (&*table.name, &*table.fields.new))
+    }
+
     pub fn rows(&self) -> Counts {
         self.tables.iter().fold(Counts::default(), |sum, table| sum.plus(&table.counts))
     }
@@ -95,6 +101,9 @@ pub struct TableReport {
     pub name: String,
     pub counts: Counts,
     pub fill: Fill,
+    pub fields: Fields,
+    /// `empty_if` explains the pages that gave no rows, so `min_rows` was waived.
+    pub is_declared_empty: bool,
     /// The largest first.
     pub rejects: Vec<RejectGroup>,
     /// The table's mode removes absent rows, and this run could not see what is absent.
@@ -138,11 +147,18 @@ impl Counts {
     }
 }
 
-/// How many of some rows have a value in each optional column.
+/// How many of some rows have a value of their own in each column that can do without one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fill {
     pub rows: u64,
     pub filled: BTreeMap<String, u64>,
+}
+
+impl Fill {
+    /// A row that lacks any other column is rejected, and so is seen by `max_rejected`.
+    pub(crate) fn watches(column: &Column) -> bool {
+        column.optional || column.default.is_some()
+    }
 }
 
 /// The rejects of one column and reason, with the one whose URL sorts first.

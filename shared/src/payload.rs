@@ -1,6 +1,6 @@
 //! A response's bytes, which a reader may go through more than once.
 //!
-//! A large body stays in a file, so memory does not grow with it. Reading one gives all of its bytes or an
+//! A large body stays compressed or in a file, so memory does not grow with it. Reading one gives all of its bytes or an
 //! error, never fewer.
 
 use std::fs::File;
@@ -13,7 +13,7 @@ use bytes::Bytes;
 
 use crate::archive::{ContentHash, ZSTD_LEVEL};
 
-/// A body of more bytes than this is kept in a file.
+/// A body of more bytes than this is never held as it is.
 pub const MOST_HELD: usize = 4 << 20;
 const BUFFER: usize = 128 << 10;
 
@@ -24,16 +24,24 @@ pub struct Payload(Form);
 #[derive(Debug, Clone)]
 enum Form {
     Held(Bytes),
-    Plain {
-        file: Arc<File>,
-        size: u64,
-    },
-    /// The file is compressed as the archive keeps it.
-    Packed {
-        file: Arc<File>,
-        size: u64,
-        hash: ContentHash,
-    },
+    Plain { file: Arc<File>, size: u64 },
+    Packed { object: Object, size: u64, hash: ContentHash },
+}
+
+/// Bytes that are compressed as the archive keeps them.
+#[derive(Debug, Clone)]
+pub(crate) enum Object {
+    Held(Bytes),
+    File(Arc<File>),
+}
+
+impl Object {
+    pub fn unpacked(&self) -> io::Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::Held(bytes) => Box::new(zstd::Decoder::with_buffer(io::Cursor::new(bytes.clone()))?),
+            Self::File(file) => Box::new(zstd::Decoder::new(FileReader::new(file))?),
+        })
+    }
 }
 
 impl Payload {
@@ -50,9 +58,9 @@ impl Payload {
         spool.finish()
     }
 
-    /// A zstd file whose content is known to have this size and hash.
-    pub(crate) fn of_packed(file: Arc<File>, size: u64, hash: ContentHash) -> Self {
-        Self(Form::Packed { file, size, hash })
+    /// An object whose content is known to have this size and hash.
+    pub(crate) fn of_packed(object: Object, size: u64, hash: ContentHash) -> Self {
+        Self(Form::Packed { object, size, hash })
     }
 
     pub fn size(&self) -> u64 {
@@ -76,8 +84,8 @@ impl Payload {
     }
 
     /// The very object to archive, if the bytes are kept as that.
-    pub(crate) fn packed(&self) -> Option<&Arc<File>> {
-        if let Form::Packed { file, .. } = &self.0 { Some(file) } else { None }
+    pub(crate) fn packed(&self) -> Option<&Object> {
+        if let Form::Packed { object, .. } = &self.0 { Some(object) } else { None }
     }
 
     /// Reads from the first byte on.
@@ -85,7 +93,7 @@ impl Payload {
         let bytes: Box<dyn Read + Send> = match &self.0 {
             Form::Held(bytes) => return Ok(Box::new(io::Cursor::new(bytes.clone()))),
             Form::Plain { file, .. } => Box::new(FileReader::new(file)),
-            Form::Packed { file, .. } => Box::new(zstd::Decoder::new(FileReader::new(file))?),
+            Form::Packed { object, .. } => object.unpacked()?,
         };
         Ok(Box::new(BufReader::with_capacity(BUFFER, Exactly(bytes.take(self.size())))))
     }
@@ -121,6 +129,12 @@ impl From<Bytes> for Payload {
 impl From<Vec<u8>> for Payload {
     fn from(bytes: Vec<u8>) -> Self {
         Bytes::from(bytes).into()
+    }
+}
+
+impl From<String> for Payload {
+    fn from(text: String) -> Self {
+        Bytes::from(text).into()
     }
 }
 
@@ -172,6 +186,11 @@ pub struct Spool {
 }
 
 impl Spool {
+    /// With room for a body that is said to have this size, though a claim alone gets little memory.
+    pub fn expecting(size: u64) -> Self {
+        Self { held: Vec::with_capacity(size.min(1 << 20) as usize), ..Self::default() }
+    }
+
     pub fn size(&self) -> u64 {
         self.size
     }
@@ -201,7 +220,8 @@ impl Spool {
     pub fn finish(self) -> io::Result<Payload> {
         let Some(spilled) = self.spilled else { return Ok(self.held.into()) };
         let (encoder, hasher) = *spilled;
-        Ok(Payload::of_packed(Arc::new(encoder.finish().map_err(no_room)?), self.size, hasher.finalize().into()))
+        let object = Object::File(Arc::new(encoder.finish().map_err(no_room)?));
+        Ok(Payload::of_packed(object, self.size, hasher.finalize().into()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
-use creel_loader::{LoadError, Loaded, Loader, Refusal, Rejudge, RunReport};
+use creel_loader::{LoadError, Loaded, Loader, Refusal, Rejudge, RunReport, field_list};
 use creel_shared::project::{Load, Source};
 use creel_shared::run_id::RunId;
 use creel_shared::text::printable;
@@ -55,6 +55,7 @@ pub(super) async fn conclude(
         for (report, why) in reports.iter().filter_map(|report| Some((report, report.error()?))) {
             tracing::warn!(source = source.name, run = %report.id, status = %report.status, "{}", printable(&why));
         }
+        reports.iter().for_each(|report| log_new_fields(source, report));
     }
     let mut lines: Vec<String> = reports.iter().flat_map(|report| summary::run::lines(source, report)).collect();
     lines.extend(summary::run::next_steps(console, source, worst));
@@ -64,6 +65,12 @@ pub(super) async fn conclude(
         warn_of_old_rows(console, source, loader).await?;
     }
     Ok(exit(&worst))
+}
+
+pub(super) fn log_new_fields(source: &Source, report: &RunReport) {
+    for (table, fields) in report.new_fields() {
+        tracing::warn!(source = source.name, run = %report.id, "new fields in {table}: {}", field_list(fields));
+    }
 }
 
 pub(super) async fn warn_of_old_rows(console: &Console, source: &Source, loader: &mut Loader) -> Result<()> {

@@ -8,6 +8,7 @@ pub mod rejects;
 mod reparse;
 mod run;
 mod sql;
+pub mod try_page;
 mod validate;
 
 use anyhow::Result;
@@ -30,6 +31,7 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Fetch { source } => run::run(console, stop, &[source], Fetching::Fetch).await,
         Command::Demo { folder } => stop.or(demo::run(&options, &folder)).await,
         Command::Validate => validate::run(console),
+        Command::Try(arguments) => stop.at_once(try_page::run(console, arguments)).await,
         Command::Load { source, accept, note } => stop.or(load::run(console, &source, accept, note)).await,
         Command::Reparse { source, start, dry_run, accept } => {
             stop.or(reparse::run(console, &source, start.as_deref(), dry_run, accept)).await

@@ -78,7 +78,8 @@ impl Run<'_> {
 
         let run = loader.begin_run(command).await?;
         tracing::info!(source = ready.source.name, run = %run.id, "{}", if run.is_resumed { "resuming" } else { "fetching" });
-        let (mut end, mut staged) = match self.crawl(&mut loader, &run).await {
+        let is_restaged = run.is_resumed || ready.source.reads_parents();
+        let (mut end, mut staged) = match self.crawl(&mut loader, &run, may_publish && !is_restaged).await {
             Ok(crawled) => crawled,
             Err(error) => {
                 loader.record_failure(Some(run.id), "fetch", &error.to_string()).await;
@@ -88,7 +89,7 @@ impl Run<'_> {
         let has_ended = end.ending != Ending::CutShort;
         may_publish &= has_ended;
         let settled = async {
-            if has_ended && staged.is_ok() && (run.is_resumed || ready.source.reads_parents()) {
+            if has_ended && staged.is_ok() && is_restaged {
                 let pages = loader.pages_replayed();
                 let restaged = stop.or(loader.restage(&run, &mut end));
                 staged =
@@ -125,14 +126,15 @@ impl Run<'_> {
                 None => tracing::info!("{headline}"),
                 Some(why) => tracing::warn!("{headline}: {}", printable(&why)),
             }
+            load::log_new_fields(source, report);
         }
         // This run may yet be published, so what stopped an earlier one is a failure and no hold.
         Ok(load::complain(self.console, source, &loaded.losses, &loaded.refusal).min(Exit::Failure))
     }
 
     /// Fetches and stages. A run that finishes is closed in the archive; one that is stopped is left open.
-    async fn crawl(&self, loader: &mut Loader, run: &OpenRun) -> Result<(RunEnd, Result<StagedRun>)> {
-        let Ready { source, reader } = self.ready;
+    async fn crawl(&self, loader: &mut Loader, run: &OpenRun, needs_rows: bool) -> Result<(RunEnd, Result<StagedRun>)> {
+        let (source, reader) = (&self.ready.source, self.ready.reader()?);
         let (archive, counts) = (self.project.archive(self.ready)?, Arc::new(Progress::default()));
         let crawl = Crawl {
             source: source.clone(),
@@ -143,7 +145,8 @@ impl Run<'_> {
             stop: self.stop.0.clone(),
         };
         let (pages, to_stage) = mpsc::channel(PAGES_WAITING);
-        let both = async { tokio::join!(tokio::spawn(crawl.run(pages)), loader.stage(run, to_stage)) };
+        let wanted = || needs_rows && !self.stop.is_asked();
+        let both = async { tokio::join!(tokio::spawn(crawl.run(pages)), loader.stage(run, to_stage, &wanted)) };
         let (crawled, staged) =
             progress::during(source.name.clone(), || (counts.done(), Some(counts.found())), both).await;
         let crawled = crawled??;

@@ -8,6 +8,11 @@ fn detail(label: &str, text: impl std::fmt::Display) -> String {
     format!("  {label:<11} {text}")
 }
 
+fn new_fields(table: &str, fields: &[String]) -> String {
+    let label = if fields.len() == 1 { "new field" } else { "new fields" };
+    detail(label, format!("{} in the records of {table}", creel_loader::field_list(fields)))
+}
+
 /// "3 inserted, 1 updated", without the counts that are zero.
 fn nonzero(counts: &[(u64, &str)]) -> String {
     let parts: Vec<_> =

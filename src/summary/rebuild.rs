@@ -5,7 +5,7 @@ use creel_shared::project::Source;
 use creel_shared::run_id::RunId;
 use creel_shared::text::{counted, excerpt};
 
-use super::{detail, nonzero};
+use super::{detail, new_fields, nonzero};
 use crate::console::Console;
 
 const RUNS_NAMED: usize = 10;
@@ -37,6 +37,7 @@ pub fn lines(source: &Source, rebuilt: &Rebuilt, is_dry: bool) -> Vec<String> {
         lines.extend(report.error().map(|why| detail("last run", format!("{}: {why}", report.status))));
     }
     lines.extend(rebuilt.difference.tables.iter().flat_map(table_lines));
+    lines.extend(rebuilt.new_fields.iter().map(|(table, fields)| new_fields(table, fields)));
     lines
 }
 

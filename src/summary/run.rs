@@ -4,7 +4,7 @@ use creel_loader::{Counts, PageCounts, RunReport, Status, TableReport};
 use creel_shared::project::Source;
 use creel_shared::text::counted;
 
-use super::{detail, nonzero};
+use super::{detail, new_fields, nonzero};
 use crate::console::{Console, shell_word};
 
 const REJECT_GROUPS: usize = 3;
@@ -47,6 +47,7 @@ pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
     for table in &report.tables {
         lines.extend(table_lines(table, report.status));
     }
+    lines.extend(report.new_fields().map(|(table, fields)| new_fields(table, fields)));
     let label = if report.status == Status::Held { "held" } else { "accepted" };
     lines.extend(report.trips.iter().map(|trip| detail(label, trip)));
     lines
@@ -65,6 +66,9 @@ fn table_lines(table: &TableReport, status: Status) -> Vec<String> {
     let mut text = format!("{} read", counted(read, "row"));
     if fates.iter().any(|(count, _)| *count > 0) {
         text += &format!(": {}", nonzero(&fates));
+    }
+    if table.is_declared_empty && read == 0 {
+        text += ", as `empty_if` expects";
     }
     if deleted > 0 {
         text += &format!("; {deleted} removed");

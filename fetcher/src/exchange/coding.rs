@@ -2,8 +2,9 @@
 
 use std::io::Read;
 
+use creel_shared::payload::Spool;
 use creel_shared::response::Headers;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 use crate::exchange::Received;
 use crate::failure::Failure;
@@ -18,7 +19,7 @@ pub(crate) fn remove(received: Received, max_body: u64) -> Result<Received, Fail
     let is_coding = |word: &String| CODINGS.split(' ').any(|known| known == word.strip_prefix("x-").unwrap_or(word));
     let codings: Vec<String> = words.filter(is_coding).collect();
     // An error's status says more than its coding, and may call for a retry or a login.
-    if codings.is_empty() || received.body.is_empty() || received.status >= 400 {
+    if codings.is_empty() || received.body.size() == 0 || received.status >= 400 {
         return Ok(received);
     }
     let codings = codings.join(", ");
@@ -28,15 +29,18 @@ pub(crate) fn remove(received: Received, max_body: u64) -> Result<Received, Fail
              try Accept-Encoding = \"identity\" in `headers`"
         )));
     }
-    let mut body = Vec::new();
-    let read = MultiGzDecoder::new(&*received.body).take(max_body.saturating_add(1)).read_to_end(&mut body);
-    read.map_err(|why| Failure::passing(format!("the {codings} body was cut short or damaged: {why}")))?;
-    if body.len() as u64 > max_body {
-        return Err(Failure::too_large(max_body));
+    let damaged = |why| Failure::passing(format!("the {codings} body was cut short or damaged: {why}"));
+    let mut inflated = MultiGzDecoder::new(received.body.open().map_err(Failure::of_keeping)?);
+    let (mut body, mut buffer) = (Spool::default(), vec![0; 64 << 10]);
+    while let count @ 1.. = inflated.read(&mut buffer).map_err(damaged)? {
+        if body.size() + count as u64 > max_body {
+            return Err(Failure::too_large(max_body));
+        }
+        body.push(&buffer[..count]).map_err(Failure::of_keeping)?;
     }
     let kept = received.headers.iter().filter(|(name, _)| !matches!(*name, "content-encoding" | "content-length"));
     let headers: Headers = kept.map(|(name, value)| (name, value.as_bytes())).collect();
-    Ok(Received { headers, body: body.into(), ..received })
+    Ok(Received { headers, body: body.finish().map_err(Failure::of_keeping)?, ..received })
 }
 
 #[cfg(test)]
@@ -53,7 +57,7 @@ mod tests {
         let mut packed = Vec::new();
         flate2::read::GzEncoder::new(&b"hello"[..], flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
         let received = removed("X-Gzip", &packed, 5).unwrap();
-        assert_eq!((&*received.body, received.headers.get("content-encoding")), (&b"hello"[..], None));
+        assert_eq!((received.small_body(), received.headers.get("content-encoding")), (&b"hello"[..], None));
         assert!(removed("x-gzip", &packed, 4).err().unwrap().reason.contains("max_body"));
     }
 
@@ -64,7 +68,7 @@ mod tests {
             assert!(!failure.may_pass && failure.reason.contains(&format!("Content-Encoding {coding},")));
         }
         for word in ["identity", "utf-8", "none", ""] {
-            assert_eq!(removed(word, b"plain", 9).unwrap().body, "plain");
+            assert_eq!(removed(word, b"plain", 9).unwrap().small_body(), b"plain");
         }
     }
 }

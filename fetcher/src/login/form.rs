@@ -43,8 +43,8 @@ impl Form {
     pub async fn submit(&self, url: &Url, session: &Session, hosts: &Hosts) -> Result<Grant, Failure> {
         // An address that only takes a POST answers this with an error, and has no form to read.
         let (page, page_url) = step(Trip::new(&Request::get(url.clone())), url, session, hosts).await?;
-        self.lookout.note_login_page(&page_url, &page.body);
-        let blank = self.blank(&page.body).unwrap_or_default();
+        self.lookout.note_login_page(&page_url, page.small_body());
+        let blank = self.blank(page.small_body()).unwrap_or_default();
         // The page may say where on the login's own origin to post, but cannot send the password elsewhere.
         let vault = session.vault();
         let action = blank.action.and_then(|action| vault.scrubber().url(&page_url.join(&action).ok()?, None));
@@ -61,7 +61,9 @@ impl Form {
         let why = match answer.status {
             404 | 410 if has_moved_on => return Ok(Grant::default()),
             status @ 400.. => format!("it answered {status}"),
-            _ if !has_moved_on && asks_for_password(&answer.body) => "it asked for the password again".to_owned(),
+            _ if !has_moved_on && asks_for_password(answer.small_body()) => {
+                "it asked for the password again".to_owned()
+            }
             _ => return Ok(Grant::default()),
         };
         Err(Failure::lasting(format!("{why}; check `auth.fields`")))

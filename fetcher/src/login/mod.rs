@@ -159,13 +159,13 @@ impl Login {
             return Standing::Unauthorized;
         }
         let Some(lookout) = &self.lookout else { return Standing::Accepted };
-        if self.ends_at_form(hops, session) && form::asks_for_password(&received.body) {
+        if self.ends_at_form(hops, session) && form::asks_for_password(received.small_body()) {
             return Standing::SentToForm;
         }
         if !is_trusted || matches!(received.status, 429 | 500..) {
             return Standing::Accepted;
         }
-        match lookout.sight(&received.body) {
+        match lookout.sight(received.small_body()) {
             Some(sighting) if lookout.is_login_page(&sighting) => Standing::SentToForm,
             Some(sighting) if !lookout.is_believed(&sighting) => Standing::InDoubt(sighting),
             _ => Standing::Accepted,

@@ -53,7 +53,7 @@ impl Client {
             let request = Request { method: "POST".into(), url: url.clone(), body: Some(self.body()) };
             let trip = Trip { authorization: self.basic.as_ref(), ..Trip::new(&request) };
             let (received, _) = step(trip, url, session, hosts).await?;
-            let answer = fields(&received.body);
+            let answer = fields(received.small_body());
             if let (200..300, Some(token)) = (received.status, answer["access_token"].as_str()) {
                 return self.take(token, &answer, session);
             }

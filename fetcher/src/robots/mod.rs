@@ -88,7 +88,7 @@ impl Robots {
 
 fn rules_of(received: &Received, page: &Url, hosts: &Hosts) -> Result<RobotsRules, Failure> {
     match received.status {
-        200..300 => Ok(RobotsRules::parse(&received.body, &hosts.settings.user_agent)),
+        200..300 => Ok(RobotsRules::parse(received.small_body(), &hosts.settings.user_agent)),
         // The RFC counts 429 with the other 4xx, but a host that is overrun has not said that all is allowed.
         status @ (429 | 500..) => Err(Failure::robots_unreachable(page, status)),
         // There is no such file, or its redirects lead nowhere.

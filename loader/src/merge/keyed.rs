@@ -175,6 +175,6 @@ fn order_column<'a>(merge: &Merge<'a>) -> Option<&'a Column> {
 
 /// Text is ordered by its bytes, so that a rebuild on a server with another locale picks the same winner.
 fn ordered(alias: &str, column: &Column) -> String {
-    let collation = if matches!(column.kind, Type::Text | Type::Url) { r#" COLLATE "C""# } else { "" };
+    let collation = if matches!(column.stored_kind(), Type::Text | Type::Url) { r#" COLLATE "C""# } else { "" };
     format!("({alias}.{}{collation})", Ident(&column.name))
 }

@@ -64,6 +64,20 @@ pub(crate) async fn close_fixed(db: &mut Db, ledger: Ledger, layout: &Layout<'_>
     db.with_hash_joins(async |db| db.run(sql).await).await.map(drop)
 }
 
+/// Deletes a table's rejects, closed ones too, because they quote values that are now masked. A replay brings
+/// back those that it meets.
+pub(crate) async fn forget(db: &mut Db, Layout { source, table, .. }: &Layout<'_>) -> Result<()> {
+    let (source, name) = (literal(&source.name), literal(&table.name));
+    let of_table = format!("source = {source} AND table_name = {name}");
+    // The planner's statistics hold samples of them, and an empty table's are not renewed, so blanks are analysed.
+    let sql = format!(
+        "UPDATE creel.rejects SET raw_value = '', detail = '', record = '{{}}' WHERE {of_table};
+         ANALYZE creel.rejects;
+         DELETE FROM creel.rejects WHERE {of_table}"
+    );
+    db.run(sql).await.map(drop)
+}
+
 /// Starts a draft with the queue as it was before the run `first`.
 pub(crate) fn rewind(source: &str, first: RunId) -> String {
     let (draft, first) = (Ledger::DRAFT.rejects, literal(first));

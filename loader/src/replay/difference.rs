@@ -1,12 +1,10 @@
 //! How a draft differs from the live tables: for the last gate, and for a dry run to show.
 
-use creel_shared::project::Gates;
 use serde::{Deserialize, Serialize};
 use sqlx::Row;
 
 use super::draft::Origin;
 use crate::db::{Db, Result};
-use crate::gates::{self, Evidence, Trip};
 use crate::layout::sql_type;
 use crate::rejects::{self, QueuedReject};
 use crate::report::Fill;
@@ -14,6 +12,8 @@ use crate::schema::Fitted;
 use crate::sql::{Ident, literal};
 
 const EXAMPLES: usize = 3;
+/// Stands for a stored value that today's file would mask.
+const HIDDEN: &str = "(hidden)";
 
 #[derive(Debug, Default)]
 pub struct Difference {
@@ -41,9 +41,9 @@ pub struct TableDifference {
     pub newly_let_through: u64,
     pub newly_let_through_examples: Vec<QueuedReject>,
     #[serde(skip)]
-    is_paired: bool,
+    pub(super) is_paired: bool,
     #[serde(skip)]
-    fills: (Fill, Fill),
+    pub(super) fills: (Fill, Fill),
 }
 
 #[derive(Debug, Serialize)]
@@ -76,7 +76,7 @@ impl<'a> Pairing<'a> {
         let (layout, live) = (&table.layout, table.current.as_ref());
         let columns: Vec<_> = (layout.table.columns.iter())
             .map(|column| {
-                let (name, kind) = (Ident(&column.name), sql_type(column.kind));
+                let (name, kind) = (Ident(&column.name), sql_type(column));
                 match live.and_then(|live| live.type_of(&column.name)) {
                     Some(live) if live == kind => (name.0, format!("o.{name}"), format!("n.{name}")),
                     Some(_) => (name.0, format!("o.{name}::text"), format!("n.{name}::text")),
@@ -84,8 +84,12 @@ impl<'a> Pairing<'a> {
                 }
             })
             .collect();
-        let is_shared = |name: &str| live.is_some_and(|live| live.type_of(name).is_some());
-        let is_by_key = layout.is_keyed() && live.is_some_and(|live| live.primary_key == table.declaration.key);
+        // A value cannot be matched with its mask, so rows are paired by their other columns.
+        let (masked, key) = (table.newly_masked(), &table.declaration.key);
+        let is_shared = |name: &str| live.is_some_and(|live| live.type_of(name).is_some()) && !masked.contains(&name);
+        let is_by_key = layout.is_keyed()
+            && live.is_some_and(|live| live.primary_key == *key)
+            && key.iter().all(|name| is_shared(name));
         let old = match live {
             Some(_) => layout.live().current,
             None => "(SELECT WHERE false)".to_owned(),
@@ -121,10 +125,21 @@ impl<'a> Pairing<'a> {
         format!("(o._creel_here AND n._creel_here AND {old} IS DISTINCT FROM {new})")
     }
 
+    /// The live value, as it may be printed.
+    fn shown_old(&self, (name, old, _): &(&str, String, String)) -> String {
+        match self.table.newly_masked().contains(name) {
+            true => format!("CASE WHEN {old} IS NOT NULL THEN {} END", literal(HIDDEN)),
+            false => old.clone(),
+        }
+    }
+
     async fn count(&self, db: &mut Db) -> Result<TableDifference> {
         let declared = self.table.layout.table.columns.iter();
-        let optional: Vec<_> =
-            declared.zip(&self.columns).filter(|(column, _)| column.optional).map(|pair| pair.1).collect();
+        let optional: Vec<_> = declared
+            .zip(&self.columns)
+            .filter(|(column, _)| column.optional && column.default.is_none())
+            .map(|pair| pair.1)
+            .collect();
         let changes: Vec<String> = self.columns.iter().map(Self::changes).collect();
         let counts = |conditions: &[String]| {
             let counts = conditions.iter().map(|condition| format!("count(*) FILTER (WHERE {condition})"));
@@ -188,12 +203,12 @@ impl<'a> Pairing<'a> {
     async fn illustrate(&self, db: &mut Db, from: Origin, difference: &mut TableDifference) -> Result<()> {
         for change in &mut difference.columns {
             if let Some(column) = self.columns.iter().find(|(name, ..)| *name == change.column) {
-                change.examples = self.examples(db, &column.1, &column.2, &Self::changes(column)).await?;
+                change.examples = self.examples(db, &self.shown_old(column), &column.2, &Self::changes(column)).await?;
             }
         }
-        let row = |values: Vec<&str>| format!("ROW({})", values.join(", "));
-        let old = row(self.columns.iter().map(|(_, old, _)| &**old).collect());
-        let new = row(self.columns.iter().map(|(_, _, new)| &**new).collect());
+        let row = |values: Vec<String>| format!("ROW({})", values.join(", "));
+        let old = row(self.columns.iter().map(|column| self.shown_old(column)).collect());
+        let new = row(self.columns.iter().map(|(_, _, new)| new.clone()).collect());
         difference.added_examples = self.examples(db, "NULL", &new, "o._creel_here IS NULL").await?;
         difference.removed_examples = self.examples(db, &old, "NULL", "n._creel_here IS NULL").await?;
 
@@ -213,6 +228,12 @@ impl<'a> Pairing<'a> {
             sample_rejects(db, &rejects::newly_rejected(), table).await?;
         (difference.newly_let_through, difference.newly_let_through_examples) =
             sample_rejects(db, &rejects::newly_let_through(&layout.source.name), table).await?;
+        if !self.table.newly_masked().is_empty() {
+            // These come from the live queue, which quotes whole records.
+            for reject in &mut difference.newly_let_through_examples {
+                (reject.raw_value, reject.detail, reject.record) = (None, HIDDEN.to_owned(), Default::default());
+            }
+        }
         Ok(())
     }
 }
@@ -238,21 +259,5 @@ impl Difference {
             difference.tables.push(counted);
         }
         Ok(difference)
-    }
-
-    /// The gates, with the live tables as the run before and the draft as the run.
-    pub(super) fn judge(&self, gates: &Gates) -> Vec<Trip> {
-        let judge = |table: &TableDifference| {
-            let shrinkage = table.rows_before.saturating_sub(table.rows_after);
-            let evidence = Evidence {
-                rows: (table.rows_before >= gates.min_rows).then_some(table.rows_after),
-                removed: if table.is_paired { table.rows_removed } else { shrinkage },
-                rows_before: table.rows_before,
-                fills: Some((&table.fills.0, &table.fills.1)),
-                ..Evidence::default()
-            };
-            gates::judge(&table.table, gates, &evidence)
-        };
-        self.tables.iter().flat_map(judge).collect()
     }
 }

@@ -9,10 +9,10 @@ use crate::layout::{Layout, Relations};
 use crate::ledger::Ledger;
 use crate::loader::{Context, apply_declarations};
 use crate::merge::refresh_statistics;
-use crate::publish::Target;
 use crate::rejects;
 use crate::schema::{Fitted, ddl};
 use crate::sql::literal;
+use crate::target::Target;
 
 /// Where a replay starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -103,11 +103,15 @@ pub(super) async fn vacuum(db: &mut Db, target: &Target) -> Result<()> {
 /// Makes the live tables equal to the draft, within the caller's transaction. Equal rows are not rewritten.
 pub(super) async fn commit(db: &mut Db, context: &Context, tables: &[Fitted<'_>], from: Origin) -> Result<()> {
     apply_declarations(db, context, tables).await?;
-    for Fitted { layout, .. } in tables {
+    for table @ Fitted { layout, .. } in tables {
         let current = if layout.is_keyed() { copy_by_key(layout) } else { copy_as_multiset(layout) };
         let copied = async {
             let written = db.run(current).await?;
             db.run(copy_state(layout, from)).await?;
+            if !table.newly_masked().is_empty() {
+                // The planner's statistics hold samples of the values that were there.
+                db.run(format!("ANALYZE {}", layout.live().current)).await?;
+            }
             refresh_statistics(db, layout, &layout.live(), written).await
         };
         copied.await.map_err(|error| error.in_table(&layout.name()))?;

@@ -12,10 +12,11 @@ use crate::error::LoadError;
 use crate::layout::Layout;
 use crate::ledger::{Ledger, Status};
 use crate::loader::Loader;
-use crate::publish::{Closed, Target};
+use crate::publish::Closed;
 use crate::report::RunReport;
 use crate::schema;
 use crate::sql::literal;
+use crate::target::Target;
 
 /// When a run that was held is judged again. It is only ever one that no published run follows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

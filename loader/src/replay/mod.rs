@@ -6,6 +6,7 @@
 
 mod difference;
 mod draft;
+mod last_gate;
 mod load;
 mod parents;
 pub(crate) mod read;

@@ -70,7 +70,7 @@ pub(crate) async fn stage_run(
                 (reading, _) => reading?,
             };
             repeats.check(&fetch.request, &mut reading);
-            stage.push(db, &context.decisions, &ReadPage { fetch, reading }).await?;
+            stage.push(db, &context.decisions, &ReadPage { fetch, reading }, &|| true).await?;
             context.pages_replayed.fetch_add(1, Ordering::Relaxed);
         }
     }

@@ -1,5 +1,6 @@
 //! Replaying runs in a draft, and deciding whether it may replace the live tables.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use creel_shared::archive::{Action, Command};
@@ -8,16 +9,18 @@ use jiff::Timestamp;
 
 use super::difference::Difference;
 use super::draft::{self, Origin};
+use super::last_gate;
 use super::read::{Losses, stage_run};
 use super::survey::{KnownRun, end_of, survey};
 use crate::db::{Db, Result};
 use crate::gates::Trip;
 use crate::ledger::{self, Judged, Ledger, RunRow, Status, Step};
 use crate::loader::{Context, Loader};
-use crate::publish::{Closed, Target};
+use crate::publish::Closed;
 use crate::report::RunReport;
 use crate::schema::{self, Fitted};
 use crate::sql::literal;
+use crate::target::Target;
 
 /// How many rows a draft may see replaced or removed between two vacuums.
 const DEAD_ROWS: u64 = 200_000;
@@ -37,6 +40,8 @@ pub struct Rebuilt {
     /// For `load`, the runs whose status is news. For `reparse`, the last run, whatever its status.
     pub reports: Vec<RunReport>,
     pub difference: Difference,
+    /// By table, the new fields of the runs that had not been published before.
+    pub new_fields: BTreeMap<String, Vec<String>>,
     /// What the archive has lost.
     pub losses: Vec<String>,
     /// Why the draft may not replace the live tables unless it is accepted.
@@ -126,7 +131,7 @@ impl Loader {
         // With one parser throughout, a late run can only lead where loading in order would have.
         if matches!(purpose, Purpose::Reparse(_)) || runs.iter().any(|run| run.is_outdated(context)) {
             rebuilt.difference = Difference::find(db, &tables, from, options.dry_run).await?;
-            rebuilt.refusal.trips = rebuilt.difference.judge(&source.gates);
+            rebuilt.refusal.trips = last_gate::judge(db, &source, &target, &rebuilt.difference).await?;
         }
         rebuilt.refusal.would_lose_rows =
             runs.iter().any(|run| run.is_published() && losses.runs.contains_key(&run.id))
@@ -219,6 +224,9 @@ async fn replay(
         if dead_rows > DEAD_ROWS {
             draft::vacuum(db, target).await?;
             dead_rows = 0;
+        }
+        for (table, fields) in report.new_fields().filter(|_| !run.is_published()) {
+            rebuilt.new_fields.entry(table.to_owned()).or_default().extend_from_slice(fields);
         }
         rebuilt.runs.push((run.id, report.status));
         match purpose {

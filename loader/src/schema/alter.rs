@@ -5,6 +5,7 @@ use super::{Fitted, ddl};
 use crate::LoadError;
 use crate::db::{Db, Result, statement};
 use crate::layout::Relations;
+use crate::rejects;
 use crate::sql::{Ident, literal, quoted};
 
 /// A statement that waits for a lock makes every new reader wait behind it, so it must not wait long.
@@ -22,6 +23,9 @@ impl Fitted<'_> {
             let run = db.run(format!("{LOCK_TIMEOUT}; {sql}; SET LOCAL lock_timeout TO DEFAULT")).await;
             run.map_err(|error| error.in_table(&self.layout.name()))?;
             self.log(db, sql).await?;
+        }
+        if !self.newly_masked().is_empty() {
+            rejects::forget(db, &self.layout).await?;
         }
         let record = "INSERT INTO creel.tables AS t VALUES ($1, $2, $3, $4) ON CONFLICT (source, name) DO UPDATE
                       SET declaration = $3, hand_changes = $4 WHERE (t.declaration, t.hand_changes) <> ($3, $4)";

@@ -132,6 +132,14 @@ impl<'a> Fitted<'a> {
         })
     }
 
+    /// The masked columns whose values may be stored in the clear, or under another mask, perhaps by another name.
+    /// With no difference that is none: a column that is only added has no past.
+    pub fn newly_masked(&self) -> Vec<&str> {
+        let was = |name: &String| self.recorded.as_ref().and_then(|made| made.declaration.masks.get(name));
+        let masks = self.declaration.masks.iter().filter(|_| !self.differences.is_empty());
+        masks.filter(|&(name, mask)| was(name) != Some(mask)).map(|(name, _)| &**name).collect()
+    }
+
     pub async fn has_rows(&self, db: &mut Db) -> Result<bool> {
         Ok(self.current.is_some() && db.exists(&format!("SELECT FROM {}", self.layout.live().current)).await?)
     }

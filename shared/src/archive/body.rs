@@ -1,18 +1,16 @@
 //! Bodies: compressed, named by their time and hash, and checked against that name whenever they are read.
 
-use std::collections::HashMap;
 use std::fmt;
+use std::io::{self, Read};
 use std::str::FromStr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use bytes::Bytes;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
-use super::{Archive, ArchiveError, LineAddress, on_a_core};
-use crate::response::{Fetch, Headers, Response};
+use super::{Archive, ArchiveError, on_a_core};
+use crate::payload::{MOST_HELD, Object, Payload};
 
 pub(crate) const ZSTD_LEVEL: i32 = 3;
 const KEY_TIME: &str = "%Y/%m/%d/%H%M%S";
@@ -59,8 +57,15 @@ impl From<ContentHash> for String {
 pub struct RawKey {
     source: Box<str>,
     /// In whole seconds.
-    stored_at: Timestamp,
-    hash: ContentHash,
+    pub(super) stored_at: Timestamp,
+    pub(super) hash: ContentHash,
+}
+
+impl RawKey {
+    /// For a body that is only looked at, and is in no archive.
+    pub fn unstored(source: &str, hash: ContentHash) -> Self {
+        Self { source: source.into(), stored_at: Timestamp::UNIX_EPOCH, hash }
+    }
 }
 
 impl fmt::Display for RawKey {
@@ -98,8 +103,14 @@ impl From<RawKey> for String {
 }
 
 impl Archive {
-    /// A body, exactly as it was received.
+    /// A body, exactly as it was received, in memory however large it is.
     pub async fn body(&self, key: &RawKey) -> Result<Vec<u8>, ArchiveError> {
+        let whole = self.with_body(key, |body| body.whole()).await?;
+        Ok(whole.map_err(|error| ArchiveError::unreadable(&key.to_string(), error))?.into())
+    }
+
+    /// A body that is known to be intact.
+    pub async fn payload(&self, key: &RawKey) -> Result<Payload, ArchiveError> {
         self.with_body(key, |body| body).await
     }
 
@@ -107,115 +118,37 @@ impl Archive {
     pub async fn with_body<T: Send + 'static>(
         &self,
         key: &RawKey,
-        read: impl FnOnce(Vec<u8>) -> T + Send + 'static,
+        read: impl FnOnce(Payload) -> T + Send + 'static,
     ) -> Result<T, ArchiveError> {
         // The key's own source is ignored, so that a source can be renamed by moving its folder.
         let name = self.key(key.stored_at, key.hash).to_string();
-        let (packed, hash) = (self.store.get(&name).await?, key.hash);
-        on_a_core(move || {
-            let body = zstd::decode_all(&packed[..]).map_err(|error| ArchiveError::damaged(&name, error))?;
-            if ContentHash::of(&body) != hash {
-                return Err(ArchiveError::damaged(&name, "its content does not have the hash in its name"));
-            }
-            Ok(read(body))
+        let (object, hash) = (self.store.open(&name).await?, key.hash);
+        on_a_core(move || match unpack(object) {
+            Ok((body, found)) if found == hash => Ok(read(body)),
+            Ok(_) => Err(ArchiveError::damaged(&name, "its content does not have the hash in its name")),
+            // The system's errors have a number, and zstd's have none.
+            Err(error) if error.raw_os_error().is_some() => Err(ArchiveError::unreadable(&name, error)),
+            Err(error) => Err(ArchiveError::damaged(&name, error)),
         })
         .await?
     }
 
-    fn key(&self, time: Timestamp, hash: ContentHash) -> RawKey {
+    pub(super) fn key(&self, time: Timestamp, hash: ContentHash) -> RawKey {
         let stored_at = Timestamp::from_second(time.as_second()).unwrap_or(time);
         RawKey { source: (*self.source).into(), stored_at, hash }
     }
-
-    /// A writer that knows the bodies of the latest runs.
-    pub async fn body_writer(&self) -> Result<BodyWriter, ArchiveError> {
-        self.body_writer_noting(|_, _| {}).await
-    }
-
-    /// The same, and shows each line of those runs to `note`, newest run first.
-    pub async fn body_writer_noting(
-        &self,
-        mut note: impl FnMut(LineAddress, &Fetch),
-    ) -> Result<BodyWriter, ArchiveError> {
-        // Before any page is fetched, so that none is fetched only to be lost.
-        self.store.check_writable().await?;
-        let mut stored = HashMap::new();
-        self.recent_lines(|address, fetch| {
-            if let Some(response) = fetch.response() {
-                stored.entry(response.hash).or_insert(response.raw_key.stored_at);
-            }
-            note(address, fetch);
-        })
-        .await?;
-        Ok(BodyWriter { archive: self.clone(), stored: Mutex::new(stored) })
-    }
 }
 
-/// Stores bodies, each distinct one once.
-#[derive(Debug)]
-pub struct BodyWriter {
-    archive: Archive,
-    /// Only bodies whose write has returned, so that no manifest line names one still on its way.
-    stored: Mutex<HashMap<ContentHash, Timestamp>>,
-}
-
-impl BodyWriter {
-    pub async fn store(
-        &self,
-        fetched_at: Timestamp,
-        status: u16,
-        headers: Headers,
-        body: Bytes,
-    ) -> Result<Response, ArchiveError> {
-        let (hash, size) = (ContentHash::of(&body), body.len() as u64);
-        let raw_key = match self.intact_copy(hash).await? {
-            Some(earlier) => earlier,
-            None => self.write(self.archive.key(fetched_at, hash), body).await?,
-        };
-        Ok(Response { status, headers, hash, size, raw_key })
+/// Reads an object to its end for its hash, and keeps what it holds only if that is small.
+fn unpack(object: Object) -> io::Result<(Payload, ContentHash)> {
+    let (mut rest, mut start) = (object.unpacked()?, Vec::new());
+    if rest.by_ref().take(MOST_HELD as u64 + 1).read_to_end(&mut start)? <= MOST_HELD {
+        let hash = ContentHash::of(&start);
+        return Ok((start.into(), hash));
     }
-
-    /// An earlier copy is read back before it is relied on: a lost one would take today's page with it.
-    async fn intact_copy(&self, hash: ContentHash) -> Result<Option<RawKey>, ArchiveError> {
-        let Some(key) = self.stored().get(&hash).map(|&time| self.archive.key(time, hash)) else { return Ok(None) };
-        match self.archive.with_body(&key, drop).await {
-            Ok(()) => Ok(Some(key)),
-            Err(error) if error.is_loss() => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
-
-    async fn write(&self, mut key: RawKey, body: Bytes) -> Result<RawKey, ArchiveError> {
-        let packed = on_a_core(move || compress(&body)).await?;
-        let packed = packed.map_err(|error| ArchiveError::unwritable(&key.to_string(), error))?;
-        loop {
-            match self.archive.store.create(&key.to_string(), packed.clone()).await {
-                Err(ArchiveError::Exists { .. }) => match self.archive.with_body(&key, drop).await {
-                    // A damaged object cannot be replaced, so the good copy takes the next second's name.
-                    Err(error) if error.is_loss() => {
-                        key.stored_at = Timestamp::from_second(key.stored_at.as_second() + 1).map_err(|_| error)?;
-                    }
-                    same_body => break same_body?,
-                },
-                created => break created?,
-            }
-        }
-        self.stored().insert(key.hash, key.stored_at);
-        Ok(key)
-    }
-
-    fn stored(&self) -> MutexGuard<'_, HashMap<ContentHash, Timestamp>> {
-        self.stored.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-fn compress(body: &[u8]) -> std::io::Result<Vec<u8>> {
-    // Setting up a context costs about as much as compressing a page, so contexts are kept for reuse.
-    static IDLE: Mutex<Vec<zstd::bulk::Compressor<'static>>> = Mutex::new(Vec::new());
-    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept = idle().pop();
-    let mut compressor = kept.map_or_else(|| zstd::bulk::Compressor::new(ZSTD_LEVEL), Ok)?;
-    let packed = compressor.compress(body);
-    idle().push(compressor);
-    packed
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&start);
+    drop(start);
+    let hash = ContentHash(hasher.update_reader(rest)?.finalize());
+    Ok((Payload::of_packed(object, hasher.count(), hash), hash))
 }

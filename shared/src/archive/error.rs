@@ -36,6 +36,10 @@ impl ArchiveError {
         Self::Store { action: "write", key: key.to_owned(), cause: cause.to_string() }
     }
 
+    pub(super) fn unreadable(key: &str, cause: impl ToString) -> Self {
+        Self::Store { action: "read", key: key.to_owned(), cause: cause.to_string() }
+    }
+
     /// Whether the store answered, and the object is not what was written.
     pub fn is_loss(&self) -> bool {
         matches!(self, Self::Missing { .. } | Self::Damaged { .. })

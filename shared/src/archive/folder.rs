@@ -1,13 +1,19 @@
 //! A store in a local folder. An object is durable once a later durable write returns.
 
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path as FilePath, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{ListResult, ObjectStore, ObjectStoreExt, PutMode};
+use object_store::{GetResultPayload, ListResult, ObjectStore, ObjectStoreExt, PutMode};
 
 use super::ArchiveError;
+use super::store::LARGEST_HELD;
+use crate::payload::{FileReader, Object};
 use crate::text::root_cause;
 
 /// Linux can flush a whole file system in one call, which is about ten times as fast as an fsync for each body.
@@ -33,11 +39,23 @@ impl Folder {
         Ok(Self { path: path.to_owned(), shown: shown.to_owned(), grouped, synced })
     }
 
-    pub async fn create(&self, path: &Path, bytes: Vec<u8>) -> Result<(), ArchiveError> {
+    pub async fn create(&self, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
         put(&self.grouped, path, bytes).await
     }
 
-    pub async fn create_durably(&self, path: &Path, bytes: Vec<u8>) -> Result<(), ArchiveError> {
+    /// object_store creates only from memory; its uploads in parts overwrite.
+    pub async fn create_from(&self, path: &Path, file: &Arc<File>) -> Result<(), ArchiveError> {
+        let target = self.grouped.path_to_filesystem(path).map_err(|error| failure("write", path, error))?;
+        let (content, root) = (FileReader::new(file), self.path.clone());
+        match tokio::task::spawn_blocking(move || copy_new(content, &target, &root)).await? {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                Err(ArchiveError::Exists { key: path.to_string() })
+            }
+            copied => copied.map_err(|error| ArchiveError::unwritable(path.as_ref(), error)),
+        }
+    }
+
+    pub async fn create_durably(&self, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
         let folder = self.path.clone();
         tokio::task::spawn_blocking(move || sync_group(&folder))
             .await?
@@ -50,22 +68,52 @@ impl Folder {
         read.await.map_err(|error| failure("read", path, error))
     }
 
+    pub async fn open_object(&self, path: &Path) -> Result<Object, ArchiveError> {
+        let open = async {
+            let found = self.grouped.get(path).await?;
+            match found.payload {
+                GetResultPayload::File(file, _) if found.meta.size > LARGEST_HELD => Ok(Object::File(Arc::new(file))),
+                _ => found.bytes().await.map(Object::Held),
+            }
+        };
+        open.await.map_err(|error| failure("read", path, error))
+    }
+
     pub async fn list(&self, path: &Path) -> Result<ListResult, ArchiveError> {
         self.grouped.list_with_delimiter(Some(path)).await.map_err(|error| failure("list", path, error))
     }
 }
 
-#[cfg(target_os = "linux")]
-fn sync_group(folder: &FilePath) -> std::io::Result<()> {
-    Ok(nix::unistd::syncfs(std::fs::File::open(folder)?)?)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn sync_group(_: &FilePath) -> std::io::Result<()> {
+/// The name appears only when all of the content is there, and never replaces another file.
+fn copy_new(content: FileReader, target: &FilePath, root: &FilePath) -> io::Result<()> {
+    let folder = target.parent().unwrap_or(root);
+    std::fs::create_dir_all(folder)?;
+    // As open as the umask allows, like every other object.
+    let mut staged = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    io::copy(&mut io::BufReader::with_capacity(1 << 20, content), &mut staged)?;
+    staged.as_file().sync_all()?;
+    staged.persist_noclobber(target)?;
+    if !SYNCS_AS_A_GROUP {
+        let root = root.canonicalize()?;
+        folder
+            .ancestors()
+            .take_while(|above| above.starts_with(&root))
+            .try_for_each(|at| File::open(at)?.sync_all())?;
+    }
     Ok(())
 }
 
-async fn put(store: &LocalFileSystem, path: &Path, bytes: Vec<u8>) -> Result<(), ArchiveError> {
+#[cfg(target_os = "linux")]
+fn sync_group(folder: &FilePath) -> io::Result<()> {
+    Ok(nix::unistd::syncfs(File::open(folder)?)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn sync_group(_: &FilePath) -> io::Result<()> {
+    Ok(())
+}
+
+async fn put(store: &LocalFileSystem, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
     let created = store.put_opts(path, bytes.into(), PutMode::Create.into()).await;
     created.map(drop).map_err(|error| failure("write", path, error))
 }

@@ -10,6 +10,7 @@
 //! Objects are created and never changed. A body is durable before the segment that names it.
 
 mod body;
+mod body_writer;
 mod browse;
 mod bucket;
 mod cores;
@@ -28,7 +29,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use body::ZSTD_LEVEL;
-pub use body::{BodyWriter, ContentHash, RawKey};
+pub use body::{ContentHash, RawKey};
+pub use body_writer::BodyWriter;
 pub use cores::on_a_core;
 pub use decision::{Action, Decision};
 pub use error::ArchiveError;

@@ -15,6 +15,6 @@ impl Archive {
     ) -> Result<Reading, ArchiveError> {
         let Some(response) = fetch.response() else { return Ok(reader.read(fetch, &Default::default(), &inherited)) };
         let (reader, fetch) = (reader.clone(), fetch.clone());
-        self.with_body(&response.raw_key, move |body| reader.read(&fetch, &body.into(), &inherited)).await
+        self.with_body(&response.raw_key, move |body| reader.read(&fetch, &body, &inherited)).await
     }
 }

@@ -7,7 +7,11 @@ use object_store::path::Path;
 use super::ArchiveError;
 use super::bucket::Bucket;
 use super::folder::Folder;
+use crate::payload::Object;
 use crate::text::root_cause;
+
+/// A larger object is read from a file, since many are asked for at once.
+pub(super) const LARGEST_HELD: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub(super) enum Store {
@@ -25,17 +29,20 @@ impl Store {
     }
 
     /// Creates an object that is durable once a later [`Store::create_durably`] returns.
-    pub async fn create(&self, key: &str, bytes: Vec<u8>) -> Result<(), ArchiveError> {
-        match self {
-            Self::Folder(folder) => folder.create(&path(key)?, bytes).await,
-            Self::Bucket(bucket) => bucket.create(&path(key)?, bytes.into()).await,
+    pub async fn create_body(&self, key: &str, object: &Object) -> Result<(), ArchiveError> {
+        let path = &path(key)?;
+        match (self, object) {
+            (Self::Folder(folder), Object::Held(bytes)) => folder.create(path, bytes.clone()).await,
+            (Self::Folder(folder), Object::File(file)) => folder.create_from(path, file).await,
+            (Self::Bucket(bucket), Object::Held(bytes)) => bucket.create(path, bytes.clone()).await,
+            (Self::Bucket(bucket), Object::File(file)) => bucket.create_from(path, file).await,
         }
     }
 
     /// Makes every earlier object durable, then creates this one durably.
     pub async fn create_durably(&self, key: &str, bytes: Vec<u8>) -> Result<(), ArchiveError> {
         match self {
-            Self::Folder(folder) => folder.create_durably(&path(key)?, bytes).await,
+            Self::Folder(folder) => folder.create_durably(&path(key)?, bytes.into()).await,
             Self::Bucket(bucket) => bucket.create(&path(key)?, bytes.into()).await,
         }
     }
@@ -44,6 +51,14 @@ impl Store {
         match self {
             Self::Folder(folder) => folder.get(&path(key)?).await,
             Self::Bucket(bucket) => bucket.get(&path(key)?).await,
+        }
+    }
+
+    /// As [`Store::get`], for an object of any size.
+    pub async fn open(&self, key: &str) -> Result<Object, ArchiveError> {
+        match self {
+            Self::Folder(folder) => folder.open_object(&path(key)?).await,
+            Self::Bucket(bucket) => bucket.open_object(&path(key)?).await,
         }
     }
 

@@ -44,6 +44,8 @@ pub struct FetchSettings {
     pub connect_timeout: Duration,
     pub retries: u32,
     pub max_body: u64,
+    /// For a body that is read a record at a time. A declared `max_body` is this too.
+    pub max_streamed_body: u64,
     pub max_pages: Option<u64>,
     pub resume_within: Duration,
     /// As `Url::host_str` writes them.
@@ -73,6 +75,7 @@ impl FetchSettings {
             connect_timeout: Duration::from_secs(10),
             retries: 3,
             max_body: 64 << 20,
+            max_streamed_body: 16 << 30,
             max_pages: None,
             resume_within: Duration::from_secs(24 * 3600),
             hosts: starts().filter_map(Url::host_str).map(str::to_owned).chain(secret_hosts()).collect(),
@@ -93,13 +96,15 @@ impl FetchSettings {
                 None => Some(hosts),
             }
         });
+        let max_body = fetch.get("max_body", quantity::size);
         Self {
             rate: fetch.get("rate", quantity::rate).unwrap_or(defaults.rate),
             concurrency: fetch.get("concurrency", |node| node.integer(1..=512)).unwrap_or(defaults.concurrency),
             timeout: fetch.get("timeout", quantity::duration).unwrap_or(defaults.timeout),
             connect_timeout: fetch.get("connect_timeout", quantity::duration).unwrap_or(defaults.connect_timeout),
             retries: fetch.get("retries", |node| node.integer(0..=100)).unwrap_or(defaults.retries),
-            max_body: fetch.get("max_body", quantity::size).unwrap_or(defaults.max_body),
+            max_body: max_body.unwrap_or(defaults.max_body),
+            max_streamed_body: max_body.unwrap_or(defaults.max_streamed_body),
             max_pages: fetch.get("max_pages", |node| node.integer(1..=1_000_000_000_000)),
             resume_within: fetch.get("resume_within", quantity::duration_or_zero).unwrap_or(defaults.resume_within),
             hosts: hosts.unwrap_or(defaults.hosts),

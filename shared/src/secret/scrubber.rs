@@ -1,18 +1,13 @@
 //! Puts placeholders where a server has echoed secrets.
-//!
-//! A body is kept as it came, so its line notes where each secret stands in it. A scrubber that is recovered
-//! from those notes gives the same links in a run and in a replay that has no secret.
 
 use std::borrow::Cow;
-use std::io::Read;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
-use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::spelling::{self, Escape};
+use super::spelling;
 use super::stand_in::{DOMAIN, PLACEHOLDER, in_url, shown_in};
 use crate::response::Headers;
 use crate::text::CUT;
@@ -21,26 +16,14 @@ use crate::text::CUT;
 pub(super) const SHORT: usize = 8;
 /// Headers that creel acts on and no server echoes in, where a secret such as `json` or `2` would match by chance.
 const MECHANICAL: [&str; 6] = ["content-type", "content-length", "retry-after", "date", "last-modified", "etag"];
-const MOST_INFLATED: u64 = 256 << 20;
-
-/// One place where a body holds a secret.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Echo {
-    /// What takes the secret's place in a link.
-    pub placeholder: String,
-    /// In bytes; of the inflated body, if that is a gzip file.
-    pub range: Range<usize>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub spelling: Vec<Escape>,
-}
 
 #[derive(Clone, Default)]
-pub struct Scrubber(Vec<Needle>);
+pub struct Scrubber(pub(super) Vec<Needle>);
 
 #[derive(Clone)]
-struct Needle {
-    value: String,
-    placeholder: String,
+pub(super) struct Needle {
+    pub value: String,
+    pub placeholder: String,
     pattern: Regex,
     /// Compiled when a message first has a cut excerpt, which few have.
     cut_pattern: OnceLock<Option<Regex>>,
@@ -59,33 +42,8 @@ impl Scrubber {
         }
     }
 
-    /// Each secret that `echoes` point at, with its placeholder.
-    pub(super) fn recover(echoes: &[Echo], body: &[u8]) -> Vec<(String, String)> {
-        let body = inflated(body);
-        let secret = |echo: &Echo| {
-            let written = str::from_utf8(body.get(echo.range.clone())?).ok()?;
-            Some((spelling::read(written, &echo.spelling)?, echo.placeholder.clone()))
-        };
-        echoes.iter().filter_map(secret).collect()
-    }
-
     pub(super) fn without_short_values(&self) -> Self {
         Self(self.0.iter().filter(|needle| needle.value.len() >= SHORT).cloned().collect())
-    }
-
-    /// One echo for each secret that `body` holds.
-    pub fn echoes(&self, body: &[u8]) -> Vec<Echo> {
-        if self.0.is_empty() {
-            return Vec::new();
-        }
-        let body = inflated(body);
-        let first = |needle: &Needle| {
-            needle.places(&body).find_map(|range| {
-                let spelling = spelling::of(str::from_utf8(&body[range.clone()]).ok()?, &needle.value)?;
-                Some(Echo { placeholder: needle.placeholder.clone(), range, spelling })
-            })
-        };
-        self.0.iter().filter_map(first).collect()
     }
 
     pub fn text(&self, text: &str) -> String {
@@ -194,7 +152,7 @@ impl Needle {
         Some(self.cut_pattern.get_or_init(|| compile().ok()).as_ref()?.find(text.as_bytes())?.start())
     }
 
-    fn places<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+    pub fn places<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
         // Port 4000 is no echo in port 40001, nor a host in a longer name.
         let joins =
             |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte) || byte == b'.' && self.is_address();
@@ -210,17 +168,6 @@ impl Needle {
         let anywhere = !self.is_short_secret() && !self.is_address();
         self.pattern.find_iter(text).map(|found| found.range()).filter(move |range| anywhere || is_token(range))
     }
-}
-
-/// A sitemap may come as a gzip file, and its links are read all the same.
-fn inflated(body: &[u8]) -> Cow<'_, [u8]> {
-    if !body.starts_with(&[0x1f, 0x8b]) {
-        return Cow::Borrowed(body);
-    }
-    let mut inflated = Vec::new();
-    // What comes before any damage is all that a parser could read too.
-    let _ = flate2::read::MultiGzDecoder::new(body).take(MOST_INFLATED).read_to_end(&mut inflated);
-    Cow::Owned(inflated)
 }
 
 #[cfg(test)]
@@ -252,7 +199,7 @@ mod tests {
         ] {
             let body = format!("<a href=/?key={written}>");
             assert_eq!(scrubber(KEY).text(&body), "<a href=/?key=${env:KEY}>");
-            let recovered = Scrubber::recover(&scrubber(KEY).echoes(body.as_bytes()), body.as_bytes());
+            let recovered = Scrubber::recover(&scrubber(KEY).echoes(body.as_bytes()), &body.into()).unwrap();
             assert_eq!(recovered, [(KEY.to_owned(), "${env:KEY}".to_owned())], "{written}");
         }
     }
@@ -269,13 +216,6 @@ mod tests {
             }
         }
         assert_eq!(scrubber.message("abcdefg… abcdefghX…"), "abcdefg… abcdefghX…");
-    }
-
-    #[test]
-    fn a_secret_in_a_gzip_file_is_found() {
-        let mut body = Vec::new();
-        flate2::read::GzEncoder::new(KEY.as_bytes(), Default::default()).read_to_end(&mut body).unwrap();
-        assert_eq!(Scrubber::recover(&scrubber(KEY).echoes(&body), &body)[0].0, KEY);
     }
 
     #[test]
@@ -297,11 +237,5 @@ mod tests {
     fn the_key_parameter_is_dropped_only_where_it_echoes_the_key() {
         assert_eq!(scrubbed("abcdefgh", "http://a.example/?key=abcdefgh&p=2", Some("key")), "http://a.example/?p=2");
         assert_eq!(scrubbed("abcdefgh", "http://a.example/?key=other", Some("key")), "http://a.example/?key=other");
-    }
-
-    #[test]
-    fn an_echo_that_points_outside_the_body_is_ignored() {
-        let echo = Echo { placeholder: "${env:KEY}".into(), range: 2..90, spelling: Vec::new() };
-        assert!(Scrubber::recover(&[echo], b"short").is_empty());
     }
 }

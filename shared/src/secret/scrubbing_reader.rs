@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::{Scrubber, carried};
 use crate::payload::Payload;
 use crate::project::Source;
-use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading, Record};
+use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading, Record, Verdict};
 use crate::response::{Fetch, Via};
 
 /// Each secret with its placeholder.
@@ -57,7 +57,10 @@ impl<R: Reader> Reader for ScrubbingReader<R> {
         let scrubber = match (&*fetch.notes.echoes, self.source.fetch.key_param()) {
             ([], None) if !carried::has_echoes(&inherited.carry) => return reading,
             ([], _) => Arc::default(),
-            (echoes, _) => self.scrubber(Scrubber::recover(echoes, &body.whole().unwrap_or_default())),
+            (echoes, _) => match Scrubber::recover(echoes, body) {
+                Ok(secrets) => self.scrubber(secrets),
+                Err(error) => return Reading::not_ok(Verdict::Failed, format!("the body cannot be read: {error}")),
+            },
         };
         match &mut reading {
             Reading::Ok(content) => {

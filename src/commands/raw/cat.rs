@@ -1,6 +1,6 @@
 //! `creel raw cat`. A pipe or a file gets the exact bytes; a terminal gets nothing that could steer it.
 
-use std::io::{IsTerminal, Write};
+use std::io::{BufRead, IsTerminal, Read, Write};
 use std::pin::pin;
 
 use anyhow::{Context, Result};
@@ -17,6 +17,9 @@ use url::Url;
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
 use crate::project::Project;
+
+/// A terminal gets a longer line in pieces, so that none has to fit in memory.
+const LONGEST_LINE: u64 = 4 << 20;
 
 #[derive(Debug, Args)]
 pub struct Cat {
@@ -50,12 +53,16 @@ pub async fn run(console: &Console, Cat { source, wanted, run }: Cat) -> Result<
             return Err(Usage(format!("{} is neither a URL nor a raw key; {hint}", excerpt(&wanted))).into());
         }
     };
-    let body = archive.body(&key).await?;
+    let mut body = archive.payload(&key).await?.open()?;
     let mut out = std::io::stdout().lock();
     if out.is_terminal() {
-        out.write_all(for_a_terminal(&body).as_bytes())?;
+        let mut line = Vec::new();
+        while body.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+            out.write_all(for_a_terminal(&line).as_bytes())?;
+            line.clear();
+        }
     } else {
-        out.write_all(&body)?;
+        std::io::copy(&mut body, &mut out)?;
     }
     out.flush()?;
     Ok(Exit::Success)

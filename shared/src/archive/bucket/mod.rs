@@ -4,6 +4,7 @@
 //! refuse a second write of one name. An object is durable when its write returns.
 
 mod client;
+mod large;
 mod refusal;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use object_store::path::Path;
 use object_store::{ListResult, ObjectStore, ObjectStoreExt, PutMode};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, sleep, timeout};
 
 use self::client::Plan;
@@ -43,6 +44,7 @@ pub(super) struct Bucket {
     /// A failure is kept too, so that the requests that waited for it do not each try again in turn.
     reached: OnceCell<Result<(), Refusal>>,
     refuses_overwrites: OnceCell<Result<(), Refusal>>,
+    transfers: Semaphore,
 }
 
 impl Bucket {
@@ -64,15 +66,19 @@ impl Bucket {
 
     fn over(client: Box<dyn ObjectStore>, shown: &str, variables: Variables) -> Self {
         let (reached, refuses_overwrites) = Default::default();
-        Self { client, shown: shown.to_owned(), variables, reached, refuses_overwrites }
+        Self {
+            client,
+            shown: shown.to_owned(),
+            variables,
+            reached,
+            refuses_overwrites,
+            transfers: Semaphore::new(large::AT_ONCE),
+        }
     }
 
     pub async fn get(&self, path: &Path) -> Result<Bytes, ArchiveError> {
         self.check_reached().await?;
-        persist(PATIENCE, || self.read(path)).await.map_err(|refusal| match refusal {
-            Refusal::NoObject => ArchiveError::Missing { key: path.to_string() },
-            refusal => self.failure("read", path, &refusal),
-        })
+        persist(PATIENCE, || self.read(path)).await.map_err(|refusal| self.read_failure(path, refusal))
     }
 
     pub async fn list(&self, path: &Path) -> Result<ListResult, ArchiveError> {
@@ -82,10 +88,7 @@ impl Bucket {
 
     pub async fn create(&self, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
         self.check_writable().await?;
-        persist(PATIENCE, || self.put_or_match(path, &bytes)).await.map_err(|refusal| match refusal {
-            Refusal::Taken => ArchiveError::Exists { key: path.to_string() },
-            refusal => self.failure("write", path, &refusal),
-        })
+        persist(PATIENCE, || self.put_or_match(path, &bytes)).await.map_err(|refusal| self.write_failure(path, refusal))
     }
 
     /// Some servers ignore the condition on a write, and would let two writers replace each other's manifests.
@@ -145,6 +148,20 @@ impl Bucket {
     fn usable(&self, probed: &Result<(), Refusal>) -> Result<(), ArchiveError> {
         let cause = |refusal: Refusal| self.variables.hide(refusal.cause());
         probed.clone().map_err(|refusal| ArchiveError::Unusable { store: self.shown.clone(), cause: cause(refusal) })
+    }
+
+    fn read_failure(&self, path: &Path, refusal: Refusal) -> ArchiveError {
+        match refusal {
+            Refusal::NoObject => ArchiveError::Missing { key: path.to_string() },
+            refusal => self.failure("read", path, &refusal),
+        }
+    }
+
+    fn write_failure(&self, path: &Path, refusal: Refusal) -> ArchiveError {
+        match refusal {
+            Refusal::Taken => ArchiveError::Exists { key: path.to_string() },
+            refusal => self.failure("write", path, &refusal),
+        }
     }
 
     fn failure(&self, action: &'static str, path: &Path, refusal: &Refusal) -> ArchiveError {

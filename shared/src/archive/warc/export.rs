@@ -13,6 +13,7 @@ use super::message::describes_wrapping;
 use super::provenance::{FETCH_FIELD, HOP_FIELD, Provenance};
 use super::writer::{Block, NewRecord, record_id};
 use crate::archive::{Archive, on_a_core};
+use crate::payload::Payload;
 use crate::response::{Fetch, Outcome, Request, now};
 use crate::run_id::RunId;
 
@@ -47,8 +48,8 @@ impl Export {
             let key = fetch.response().map(|response| response.raw_key.clone());
             let line = Line { source: archive.source.to_string(), run, fetch, gzip };
             let records = match &key {
-                Some(key) => archive.with_body(key, move |body| line.records(&body)).await?,
-                None => on_a_core(move || line.records(&[])).await?,
+                Some(key) => archive.with_body(key, move |body| line.records(body)).await?,
+                None => on_a_core(move || line.records(Payload::default())).await?,
             };
             Ok((run, key.is_some(), records))
         });
@@ -56,7 +57,11 @@ impl Export {
         let mut packed = pin!(packed.try_buffered(archive.reads_in_flight() / 2));
         let (mut exported, mut last_run) = (Exported::default(), None);
         while let Some((run, is_response, records)) = packed.try_next().await? {
-            records.and_then(|records| out.write_all(&records)).map_err(WarcError::Write)?;
+            let written = records.and_then(|records| match records {
+                Records::Made(bytes) => out.write_all(&bytes),
+                Records::Large(line, body) => line.write(out, &body),
+            });
+            written.map_err(WarcError::Write)?;
             exported.runs += u64::from(last_run.replace(run) != Some(run));
             *(if is_response { &mut exported.responses } else { &mut exported.failures }) += 1;
         }
@@ -86,26 +91,43 @@ struct Line {
     gzip: bool,
 }
 
+enum Records {
+    Made(Vec<u8>),
+    /// Too large to make ahead, so they are written as the body is read.
+    Large(Box<Line>, Payload),
+}
+
 /// One request and its answer: a pair of records.
 struct Exchange<'a> {
     id: &'a str,
     request: &'a Request,
     status: u16,
     headers: Vec<(&'a str, &'a str)>,
-    body: &'a [u8],
+    body: &'a Payload,
     /// A field for the response record.
     mark: (&'a str, &'a str),
 }
 
 impl Line {
-    fn records(&self, body: &[u8]) -> io::Result<Vec<u8>> {
+    fn records(self, body: Payload) -> io::Result<Records> {
+        if body.held().is_none() {
+            return Ok(Records::Large(Box::new(self), body));
+        }
+        let mut out = Vec::new();
+        self.write(&mut out, &body).map(|()| Records::Made(out))
+    }
+
+    fn write(&self, out: &mut dyn Write, body: &Payload) -> io::Result<()> {
         let Self { source, run, fetch, .. } = self;
         let id = record_id(&format!("{source} {run} {}", serde_json::to_string(fetch)?));
-        let (mut out, mut request) = (Vec::new(), fetch.request.clone());
+        let mut request = fetch.request.clone();
         for (number, hop) in fetch.redirects.iter().enumerate() {
             let (hop_id, headers) = (record_id(&format!("{id} {number}")), vec![("location", hop.to.as_str())]);
             let (status, mark) = (hop.status, (HOP_FIELD, &*id));
-            self.exchange(&mut out, Exchange { id: &hop_id, request: &request, status, headers, body: &[], mark })?;
+            self.exchange(
+                out,
+                Exchange { id: &hop_id, request: &request, status, headers, body: &Payload::default(), mark },
+            )?;
             request = match status {
                 307 | 308 => Request { url: hop.to.clone(), ..request },
                 _ => Request::get(hop.to.clone()),
@@ -117,19 +139,18 @@ impl Line {
             Outcome::Response(response) => {
                 let headers = response.headers.iter().filter(|(name, _)| !describes_wrapping(name)).collect();
                 let status = response.status;
-                self.exchange(&mut out, Exchange { id: &id, request: &request, status, headers, body, mark })?;
+                self.exchange(out, Exchange { id: &id, request: &request, status, headers, body, mark })?;
             }
             Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
                 let fields = &[("WARC-Target-URI", request.url.as_str()), mark];
                 let block = Block::Fields(&[("fetchError", reason)]);
-                NewRecord { kind: "metadata", id: &id, time: fetch.fetched_at, fields, block }
-                    .write(&mut out, self.gzip)?;
+                NewRecord { kind: "metadata", id: &id, time: fetch.fetched_at, fields, block }.write(out, self.gzip)?;
             }
         }
-        Ok(out)
+        Ok(())
     }
 
-    fn exchange(&self, out: &mut Vec<u8>, exchange: Exchange) -> io::Result<()> {
+    fn exchange(&self, out: &mut dyn Write, exchange: Exchange) -> io::Result<()> {
         let Exchange { id, request: Request { method, url, body: sent }, status, headers, body, mark } = exchange;
         let (time, target) = (self.fetch.fetched_at, ("WARC-Target-URI", url.as_str()));
 
@@ -140,12 +161,12 @@ impl Line {
         fields.extend(Some(mark).filter(|(name, _)| *name == HOP_FIELD));
         let first_line = &format!("{method} {} HTTP/1.1", &url[BeforePath..AfterQuery]);
         let block =
-            Block::Http { first_line, headers: &sent_headers, payload: sent.as_deref().unwrap_or("").as_bytes() };
+            Block::Http { first_line, headers: &sent_headers, payload: &sent.clone().unwrap_or_default().into() };
         let request_id = record_id(&format!("{id} request"));
         NewRecord { kind: "request", id: &request_id, time, fields: &fields, block }.write(out, self.gzip)?;
 
         let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
-        let (first_line, length) = (&format!("HTTP/1.1 {status} {}", reason.unwrap_or("")), body.len().to_string());
+        let (first_line, length) = (&format!("HTTP/1.1 {status} {}", reason.unwrap_or("")), body.size().to_string());
         let headers = &[&headers[..], &[("content-length", &*length)]].concat();
         let block = Block::Http { first_line, headers, payload: body };
         NewRecord { kind: "response", id, time, fields: &[target, mark], block }.write(out, self.gzip)

@@ -189,7 +189,7 @@ impl<'a> Import<'a> {
     }
 
     async fn store(&self, time: Timestamp, whole: &Whole) -> Result<Response, ArchiveError> {
-        self.bodies.store(time, whole.status, whole.headers.clone(), whole.body.clone()).await
+        self.bodies.store(time, whole.status, whole.headers.clone(), whole.body.clone().into()).await
     }
 
     async fn find_archived_originals(&mut self) -> Result<(), ArchiveError> {

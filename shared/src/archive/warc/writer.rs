@@ -1,6 +1,6 @@
 //! One WARC 1.1 record as bytes, with its length and digests. No value can break out of its field.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 
 use data_encoding::BASE32;
 use flate2::Compression;
@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use sha1::{Digest, Sha1};
 
 use super::record::TRAILER;
+use crate::payload::Payload;
 
 pub(super) struct NewRecord<'a> {
     pub kind: &'static str,
@@ -20,7 +21,7 @@ pub(super) struct NewRecord<'a> {
 
 pub(super) enum Block<'a> {
     Fields(&'a [(&'a str, &'a str)]),
-    Http { first_line: &'a str, headers: &'a [(&'a str, &'a str)], payload: &'a [u8] },
+    Http { first_line: &'a str, headers: &'a [(&'a str, &'a str)], payload: &'a Payload },
 }
 
 /// A record id that is the same whenever `name` is, so that two exports of one response agree.
@@ -32,7 +33,7 @@ pub(super) fn record_id(name: &str) -> String {
 
 impl NewRecord<'_> {
     /// With `gzip` the record is a member of its own, which lets a reader seek to it.
-    pub fn write(&self, out: &mut Vec<u8>, gzip: bool) -> io::Result<()> {
+    pub fn write(&self, out: &mut dyn Write, gzip: bool) -> io::Result<()> {
         let (content_type, head, payload) = match self.block {
             Block::Fields(fields) => ("application/warc-fields".to_owned(), lines(fields), None),
             Block::Http { first_line, headers, payload } => {
@@ -40,9 +41,16 @@ impl NewRecord<'_> {
                 (format!("application/http; msgtype={}", self.kind), head, Some(payload))
             }
         };
-        let block = [head.as_bytes(), payload.unwrap_or_default()];
-        let (date, length) = (format!("{:.6}", self.time), (block[0].len() + block[1].len()).to_string());
-        let (block_digest, payload_digest) = (digest(&block), payload.map(|payload| digest(&[payload])));
+        let nothing = Payload::default();
+        let (has_payload, payload) = (payload.is_some(), payload.unwrap_or(&nothing));
+        let (date, length) = (format!("{:.6}", self.time), (head.len() as u64 + payload.size()).to_string());
+        let (mut of_block, mut of_payload) = (Sha1::new().chain_update(&head), Sha1::new());
+        each_chunk(payload, |chunk| {
+            of_block.update(chunk);
+            of_payload.update(chunk);
+            Ok(())
+        })?;
+        let (block_digest, payload_digest) = (digest(of_block), has_payload.then(|| digest(of_payload)));
 
         let mut fields = vec![("WARC-Type", self.kind), ("WARC-Record-ID", self.id), ("WARC-Date", &date)];
         fields.extend(self.fields);
@@ -51,14 +59,28 @@ impl NewRecord<'_> {
         fields.extend([("Content-Type", &*content_type), ("Content-Length", &*length)]);
         let header = format!("WARC/1.1\r\n{}\r\n", lines(&fields));
 
-        let parts = [header.as_bytes(), block[0], block[1], TRAILER];
+        let write = |out: &mut dyn Write| {
+            [&header, &head].iter().try_for_each(|part| out.write_all(part.as_bytes()))?;
+            each_chunk(payload, |chunk| out.write_all(chunk))?;
+            out.write_all(TRAILER)
+        };
         if !gzip {
-            return parts.iter().try_for_each(|part| out.write_all(part));
+            return write(out);
         }
         let mut member = GzEncoder::new(out, Compression::default());
-        parts.iter().try_for_each(|part| member.write_all(part))?;
+        write(&mut member)?;
         member.try_finish()
     }
+}
+
+fn each_chunk(payload: &Payload, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+    let mut bytes = payload.open()?;
+    while let chunk @ [_, ..] = bytes.fill_buf()? {
+        let length = chunk.len();
+        take(chunk)?;
+        bytes.consume(length);
+    }
+    Ok(())
 }
 
 fn lines(fields: &[(&str, &str)]) -> String {
@@ -67,7 +89,6 @@ fn lines(fields: &[(&str, &str)]) -> String {
 }
 
 /// SHA-1 in base 32 is what other tools index and deduplicate by.
-fn digest(parts: &[&[u8]]) -> String {
-    let hash = parts.iter().fold(Sha1::new(), |hash, part| hash.chain_update(part)).finalize();
-    format!("sha1:{}", BASE32.encode(&hash))
+fn digest(hash: Sha1) -> String {
+    format!("sha1:{}", BASE32.encode(&hash.finalize()))
 }

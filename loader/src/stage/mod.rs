@@ -2,26 +2,31 @@
 //!
 //! Nothing here touches a table that anyone else can see, and no transaction stays open.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod batches;
+mod emptiness;
+mod records;
+mod tally;
+
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use creel_shared::archive::Ending;
-use creel_shared::project::{Load, Source, Table};
-use creel_shared::reading::{ReadPage, Reading, Reason, Record, Reject, Row};
-use creel_shared::response::Fetch;
+use creel_shared::project::Source;
+use creel_shared::reading::{ReadPage, Reading};
 use creel_shared::run_id::RunId;
 use creel_shared::secret::shown;
-use indexmap::IndexSet;
 use jiff::Timestamp;
 
+use self::records::Origin;
+pub(crate) use self::tally::Tally;
 use crate::copy::{CopyBuffer, Field};
 use crate::coverage::{Coverage, Covered, EXAMPLES, NOT_FETCHED};
 use crate::db::{Db, Result};
 use crate::decisions::Decisions;
 use crate::layout::Layout;
 use crate::rejects::identity;
-use crate::report::{Fill, MissedPage, RejectGroup};
+use crate::report::MissedPage;
 
 pub(crate) const PAGES: &str = "pg_temp.creel_pages";
 pub(crate) const REJECTED: &str = "pg_temp.creel_rejected";
@@ -62,6 +67,8 @@ pub(crate) struct Stage {
     pub last_fetched_at: Timestamp,
     pub ignored: u64,
     pub elapsed: Duration,
+    /// Some rows were not wanted, so the stage can tell of the run's pages and must not be published.
+    pub lacks_rows: bool,
     source: Arc<Source>,
     began: Instant,
     lines: i32,
@@ -71,29 +78,8 @@ pub(crate) struct Stage {
     sheltered: CopyBuffer,
 }
 
-/// One table's staged rows, and what was counted on the way.
-pub(crate) struct Tally {
-    pub read: u64,
-    /// Rows that were staged to load.
-    pub good: u64,
-    pub exempted: u64,
-    /// The sets of columns that could be read of refused rows. `_creel_mask` is a place in this.
-    pub masks: IndexSet<Vec<usize>>,
-    filled: Vec<u64>,
-    groups: BTreeMap<(usize, Reason), RejectGroup>,
-    staged: CopyBuffer,
-    refused: CopyBuffer,
-}
-
-/// Where a record stands.
-struct Origin<'a> {
-    fetch: &'a Fetch,
-    request: &'a str,
-    line: i32,
-    position: i64,
-    table_place: usize,
-    table: &'a Table,
-}
+/// Asked between the batches of a large file, whose rows are worth staging only if they may be published.
+pub(crate) type Wanted<'a> = &'a (dyn Fn() -> bool + Sync);
 
 impl Stage {
     pub async fn new(db: &mut Db, source: &Arc<Source>, run: RunId, hosts: &BTreeSet<String>) -> Result<Self> {
@@ -104,23 +90,14 @@ impl Stage {
             tables.collect::<Vec<_>>().join(", ")
         ))
         .await?;
-        let tally = |layout: &Layout| Tally {
-            read: 0,
-            good: 0,
-            exempted: 0,
-            masks: IndexSet::new(),
-            filled: vec![0; layout.table.columns.len()],
-            groups: BTreeMap::new(),
-            staged: CopyBuffer::new(&layout.staged()),
-            refused: CopyBuffer::new(&layout.refused()),
-        };
         Ok(Self {
             run,
             coverage: Coverage::new(hosts.clone()),
-            tallies: layouts.iter().map(tally).collect(),
+            tallies: layouts.iter().map(Tally::new).collect(),
             last_fetched_at: run.start(),
             ignored: 0,
             elapsed: Duration::ZERO,
+            lacks_rows: false,
             source: source.clone(),
             began: Instant::now(),
             lines: 0,
@@ -131,7 +108,13 @@ impl Stage {
         })
     }
 
-    pub async fn push(&mut self, db: &mut Db, decisions: &Decisions, page: &ReadPage) -> Result<()> {
+    pub async fn push(
+        &mut self,
+        db: &mut Db,
+        decisions: &Decisions,
+        page: &ReadPage,
+        wanted: Wanted<'_>,
+    ) -> Result<()> {
         let (source, ReadPage { fetch, reading, .. }) = (self.source.clone(), page);
         let Some(kind) = source.kind_of(fetch) else {
             self.ignored += 1;
@@ -166,84 +149,18 @@ impl Stage {
         ];
         self.pages.push(db, &fields, &[]).await?;
 
-        let Reading::Ok(content) = reading else { return Ok(()) };
-        for read in &content.tables {
-            let creel_shared::records::Records::Held(records) = &read.records else { continue };
-            let (table_place, table) = (read.table, &source.tables[read.table]);
-            self.tallies[table_place].read += records.len() as u64;
-            for (record, position) in records.iter().zip(0..) {
-                let origin = Origin { fetch, request, line, position, table_place, table };
-                match record {
-                    Record::Row(row) => self.push_row(db, &origin, row).await?,
-                    Record::Rejected(reject) => self.push_reject(db, decisions, &origin, reject).await?,
-                }
+        let good_before: Vec<u64> = self.tallies.iter().map(|tally| tally.good).collect();
+        if let Reading::Ok(content) = reading {
+            for read in &content.tables {
+                let (table_place, table) = (read.table, &source.tables[read.table]);
+                let first = Origin { fetch, request, line, position: 0, table_place, table };
+                self.push_reading(db, decisions, first, read, wanted).await?;
             }
         }
+        for (tally, before) in self.tallies.iter_mut().zip(good_before) {
+            tally.emptiness.add(kind, page, tally.good > before);
+        }
         Ok(())
-    }
-
-    async fn push_row(&mut self, db: &mut Db, origin: &Origin<'_>, row: &Row) -> Result<()> {
-        let tally = &mut self.tallies[origin.table_place];
-        tally.good += 1;
-        tally.filled.iter_mut().zip(&row.cells).for_each(|(filled, cell)| *filled += u64::from(cell.is_some()));
-        let row_id = identity::of_key(origin.table, &row.cells);
-        tally.staged.push(db, &[&origin.line, &origin.position, &row_id, &row.flags], &row.cells).await
-    }
-
-    async fn push_reject(
-        &mut self,
-        db: &mut Db,
-        decisions: &Decisions,
-        at: &Origin<'_>,
-        reject: &Reject,
-    ) -> Result<()> {
-        let Origin { table, request, .. } = *at;
-        let key_id = identity::of_key(table, &reject.row.cells)
-            .filter(|_| table.key.iter().all(|&column| reject.could_read(column)));
-        let id = identity::of_reject(&self.source.name, table, reject, key_id.ok_or(request));
-        let (fault, column) = (&reject.fault, &table.columns[reject.fault.column].name);
-        let texts = reject.found.iter().map(|text| text.as_ref().map(|text| text.replace('\0', "")));
-        let record = serde_json::Value::from_iter(table.columns.iter().map(|column| &*column.name).zip(texts));
-        let fields: [&(dyn Field + Sync); _] = [
-            &at.line,
-            &at.position,
-            &id,
-            &key_id.unwrap_or_else(|| identity::of_request(request)),
-            &table.name,
-            column,
-            &<&str>::from(fault.reason),
-            &reject.found.get(fault.column).and_then(Option::as_deref),
-            &fault.detail,
-            &record,
-        ];
-        self.rejected.push(db, &fields, &[]).await?;
-
-        let is_exempted = decisions.exempted.contains_key(&id);
-        if is_exempted && reject.faults().all(|fault| fault.reason == Reason::Rule) {
-            return self.push_row(db, at, &reject.row).await;
-        }
-        let tally = &mut self.tallies[at.table_place];
-        if is_exempted {
-            tally.exempted += 1;
-        } else {
-            tally.count_reject(column, reject, &shown(&at.fetch.request.url));
-        }
-        // Whoever exempts a reject that has no key says that it is no row, so it stands for none.
-        let can_remove = !matches!(table.load, Load::Upsert | Load::Append);
-        if !can_remove || (is_exempted && key_id.is_none()) {
-            return Ok(());
-        }
-        let readable = || (0..table.columns.len()).filter(|&column| reject.could_read(column)).collect();
-        let mask: Vec<usize> = match key_id {
-            Some(_) => table.key.clone(),
-            None if table.key.is_empty() => readable(),
-            None => Vec::new(),
-        };
-        if mask.is_empty() {
-            return self.sheltered.push(db, &[&(at.table_place as i32), &request], &[]).await;
-        }
-        let mask = tally.masks.insert_full(mask).0 as i32;
-        tally.refused.push(db, &[&request, &mask], &reject.row.cells).await
     }
 
     /// Sends what is left, and gives what the run covered.
@@ -283,37 +200,4 @@ async fn shelter_unfetched(db: &mut Db, ending: Ending) -> Result<Vec<MissedPage
     };
     let urls = db.texts(sql).await?.into_iter();
     Ok(urls.map(|url| MissedPage { url, verdict: NOT_FETCHED, reason: reason.to_owned() }).collect())
-}
-
-impl Tally {
-    fn count_reject(&mut self, column: &str, Reject { fault, .. }: &Reject, url: &str) {
-        let example = |count| RejectGroup {
-            column: column.to_owned(),
-            reason: fault.reason,
-            count,
-            detail: fault.detail.clone(),
-            url: url.to_owned(),
-        };
-        let group = self.groups.entry((fault.column, fault.reason)).or_insert_with(|| example(0));
-        group.count += 1;
-        if url < group.url.as_str() {
-            *group = example(group.count);
-        }
-    }
-
-    pub fn rejected(&self) -> u64 {
-        self.read - self.good
-    }
-
-    /// The rejects that are not exempted, the largest group first.
-    pub fn reject_groups(&self) -> Vec<RejectGroup> {
-        let mut groups: Vec<_> = self.groups.values().cloned().collect();
-        groups.sort_by_key(|group| std::cmp::Reverse(group.count));
-        groups
-    }
-
-    pub fn fill(&self, table: &Table) -> Fill {
-        let optional = table.columns.iter().zip(&self.filled).filter(|(column, _)| column.optional);
-        Fill { rows: self.good, filled: optional.map(|(column, &filled)| (column.name.clone(), filled)).collect() }
-    }
 }

@@ -1,0 +1,134 @@
+//! Staging the records that one page has for one table, whether they are held or stream.
+
+use creel_shared::project::{Load, Table};
+use creel_shared::reading::{Reason, Record, Reject, Row};
+use creel_shared::records::{Records, TableReading};
+use creel_shared::response::Fetch;
+use creel_shared::secret::shown;
+
+use super::batches::Batches;
+use super::{Stage, Wanted};
+use crate::LoadError;
+use crate::copy::Field;
+use crate::db::{Db, Result};
+use crate::decisions::Decisions;
+use crate::rejects::identity;
+
+/// Where a record stands.
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub fetch: &'a Fetch,
+    pub request: &'a str,
+    pub line: i32,
+    pub position: i64,
+    pub table_place: usize,
+    pub table: &'a Table,
+}
+
+impl Stage {
+    pub(super) async fn push_reading(
+        &mut self,
+        db: &mut Db,
+        decisions: &Decisions,
+        mut at: Origin<'_>,
+        reading: &TableReading,
+        wanted: Wanted<'_>,
+    ) -> Result<()> {
+        self.tallies[at.table_place].count_reading(reading);
+        let (count, reread) = match &reading.records {
+            Records::Held(records) => return self.push_records(db, decisions, &mut at, records).await,
+            Records::Streamed { count, reread } => (*count, reread),
+        };
+        let url = &at.fetch.request.url;
+        let unread = |cause| LoadError::Reread { url: shown(url).into_owned(), cause };
+        if wanted() {
+            let mut batches = Batches::start(reread, count).map_err(unread)?;
+            while wanted() {
+                let Some(batch) = batches.next().await.map_err(unread)? else { return Ok(()) };
+                self.push_records(db, decisions, &mut at, &batch).await?;
+            }
+        }
+        self.lacks_rows = true;
+        Ok(())
+    }
+
+    async fn push_records(
+        &mut self,
+        db: &mut Db,
+        decisions: &Decisions,
+        at: &mut Origin<'_>,
+        records: &[Record],
+    ) -> Result<()> {
+        for record in records {
+            match record {
+                Record::Row(row) => self.push_row(db, at, row).await?,
+                Record::Rejected(reject) => self.push_reject(db, decisions, at, reject).await?,
+            }
+            at.position += 1;
+        }
+        Ok(())
+    }
+
+    async fn push_row(&mut self, db: &mut Db, origin: &Origin<'_>, row: &Row) -> Result<()> {
+        let tally = &mut self.tallies[origin.table_place];
+        tally.count_row(row);
+        let row_id = identity::of_key(origin.table, &row.cells);
+        tally.staged.push(db, &[&origin.line, &origin.position, &row_id, &row.flags], &row.cells).await
+    }
+
+    async fn push_reject(
+        &mut self,
+        db: &mut Db,
+        decisions: &Decisions,
+        at: &Origin<'_>,
+        reject: &Reject,
+    ) -> Result<()> {
+        let Origin { table, request, .. } = *at;
+        let key_id = identity::of_key(table, &reject.row.cells)
+            .filter(|_| table.key.iter().all(|&column| reject.could_read(column)));
+        let id = identity::of_reject(&self.source.name, table, reject, key_id.ok_or(request));
+        let (fault, column) = (&reject.fault, &table.columns[reject.fault.column].name);
+        let texts = reject.found.iter().map(|text| text.as_ref().map(|text| text.replace('\0', "")));
+        let record = serde_json::Value::from_iter(table.columns.iter().map(|column| &*column.name).zip(texts));
+        let fields: [&(dyn Field + Sync); _] = [
+            &at.line,
+            &at.position,
+            &id,
+            &key_id.unwrap_or_else(|| identity::of_request(request)),
+            &table.name,
+            column,
+            &<&str>::from(fault.reason),
+            &reject.found.get(fault.column).and_then(Option::as_deref),
+            &fault.detail,
+            &record,
+        ];
+        self.rejected.push(db, &fields, &[]).await?;
+
+        let is_exempted = decisions.exempted.contains_key(&id);
+        if is_exempted && reject.faults().all(|fault| fault.reason == Reason::Rule) {
+            return self.push_row(db, at, &reject.row).await;
+        }
+        let tally = &mut self.tallies[at.table_place];
+        if is_exempted {
+            tally.exempted += 1;
+        } else {
+            tally.count_reject(column, reject, &shown(&at.fetch.request.url));
+        }
+        // Whoever exempts a reject that has no key says that it is no row, so it stands for none.
+        let can_remove = !matches!(table.load, Load::Upsert | Load::Append);
+        if !can_remove || (is_exempted && key_id.is_none()) {
+            return Ok(());
+        }
+        let readable = || (0..table.columns.len()).filter(|&column| reject.could_read(column)).collect();
+        let mask: Vec<usize> = match key_id {
+            Some(_) => table.key.clone(),
+            None if table.key.is_empty() => readable(),
+            None => Vec::new(),
+        };
+        if mask.is_empty() {
+            return self.sheltered.push(db, &[&(at.table_place as i32), &request], &[]).await;
+        }
+        let mask = tally.masks.insert_full(mask).0 as i32;
+        tally.refused.push(db, &[&request, &mask], &reject.row.cells).await
+    }
+}

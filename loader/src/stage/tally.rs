@@ -1,0 +1,100 @@
+//! One table's staged rows, and what was counted on the way. Each record that was read is good, filtered or rejected.
+
+use std::collections::BTreeMap;
+
+use creel_shared::project::Table;
+use creel_shared::reading::{Reason, Reject, Row};
+use creel_shared::records::TableReading;
+use indexmap::IndexSet;
+
+use super::emptiness::Emptiness;
+use crate::copy::CopyBuffer;
+use crate::coverage::Covered;
+use crate::drift::Names;
+use crate::layout::Layout;
+use crate::report::{Fill, RejectGroup};
+
+pub(crate) struct Tally {
+    pub read: u64,
+    pub filtered: u64,
+    /// Rows that were staged to load.
+    pub good: u64,
+    pub exempted: u64,
+    /// The sets of columns that could be read of refused rows. `_creel_mask` is a place in this.
+    pub masks: IndexSet<Vec<usize>>,
+    pub fields: Names,
+    pub(super) emptiness: Emptiness,
+    pub(super) staged: CopyBuffer,
+    pub(super) refused: CopyBuffer,
+    not_null: Vec<u64>,
+    defaulted: Vec<u64>,
+    groups: BTreeMap<(usize, Reason), RejectGroup>,
+}
+
+impl Tally {
+    pub(super) fn new(layout: &Layout) -> Self {
+        Self {
+            read: 0,
+            filtered: 0,
+            good: 0,
+            exempted: 0,
+            masks: IndexSet::new(),
+            fields: Names::default(),
+            emptiness: Emptiness::new(layout),
+            staged: CopyBuffer::new(&layout.staged()),
+            refused: CopyBuffer::new(&layout.refused()),
+            not_null: vec![0; layout.table.columns.len()],
+            defaulted: vec![0; layout.table.columns.len()],
+            groups: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn count_reading(&mut self, reading: &TableReading) {
+        self.read += reading.records.count() as u64 + reading.filtered;
+        self.filtered += reading.filtered;
+        self.defaulted.iter_mut().zip(&reading.defaulted).for_each(|(sum, count)| *sum += count);
+        self.fields.extend(reading.fields.keys());
+    }
+
+    pub(super) fn count_row(&mut self, row: &Row) {
+        self.good += 1;
+        self.not_null.iter_mut().zip(&row.cells).for_each(|(count, cell)| *count += u64::from(cell.is_some()));
+    }
+
+    pub(super) fn count_reject(&mut self, column: &str, Reject { fault, .. }: &Reject, url: &str) {
+        let example = |count| RejectGroup {
+            column: column.to_owned(),
+            reason: fault.reason,
+            count,
+            detail: fault.detail.clone(),
+            url: url.to_owned(),
+        };
+        let group = self.groups.entry((fault.column, fault.reason)).or_insert_with(|| example(0));
+        group.count += 1;
+        if url < group.url.as_str() {
+            *group = example(group.count);
+        }
+    }
+
+    pub fn rejected(&self) -> u64 {
+        self.read - self.filtered - self.good
+    }
+
+    /// The rejects that are not exempted, the largest group first.
+    pub fn reject_groups(&self) -> Vec<RejectGroup> {
+        let mut groups: Vec<_> = self.groups.values().cloned().collect();
+        groups.sort_by_key(|group| std::cmp::Reverse(group.count));
+        groups
+    }
+
+    pub fn fill(&self, table: &Table) -> Fill {
+        let found = self.not_null.iter().zip(&self.defaulted).map(|(all, defaulted)| all.saturating_sub(*defaulted));
+        let watched = table.columns.iter().zip(found).filter(|(column, _)| Fill::watches(column));
+        Fill { rows: self.good, filled: watched.map(|(column, filled)| (column.name.clone(), filled)).collect() }
+    }
+
+    /// Whether `empty_if` accounts for every page that gave the table nothing.
+    pub fn is_declared_empty(&self, covered: &Covered) -> bool {
+        self.emptiness.is_explained(|kind| covered.has_read_every(kind))
+    }
+}

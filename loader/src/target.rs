@@ -1,0 +1,57 @@
+//! Where runs are published, the live tables or a draft of them, with what the gates remember of earlier runs.
+
+use creel_shared::run_id::RunId;
+
+use crate::db::{Db, Result};
+use crate::drift::Fields;
+use crate::layout::Relations;
+use crate::ledger::{self, Ledger};
+use crate::report::{Fill, RunReport};
+use crate::schema::Fitted;
+
+pub(crate) struct Target {
+    pub ledger: Ledger,
+    pub tables: Vec<TargetTable>,
+}
+
+pub(crate) struct TargetTable {
+    pub relations: Relations,
+    pub scope: Vec<String>,
+    /// Of the last published run that says anything about it.
+    pub fill: Option<Fill>,
+    pub fields: Fields,
+    /// Whether `empty_if` explained the last run that was published here.
+    pub is_declared_empty: bool,
+}
+
+impl Target {
+    /// The target for runs from `first` on.
+    pub async fn new(db: &mut Db, ledger: Ledger, tables: &[Fitted<'_>], first: RunId) -> Result<Self> {
+        let mut target = Self { ledger, tables: Vec::new() };
+        for Fitted { layout, declaration, .. } in tables {
+            let (source, table, mut fill) = (&layout.source.name, &layout.table.name, None);
+            if layout.table.columns.iter().any(Fill::watches) {
+                fill = ledger::last_fill(db, source, table, Some(first)).await?;
+            }
+            target.tables.push(TargetTable {
+                relations: if ledger == Ledger::LIVE { layout.live() } else { layout.draft() },
+                scope: declaration.scope.clone(),
+                fill,
+                fields: ledger::fields_before(db, source, table, first).await?,
+                is_declared_empty: false,
+            });
+        }
+        Ok(target)
+    }
+
+    /// Makes a settled run the one that the next is compared with, if it was published.
+    pub fn remember(&mut self, run: &RunReport) {
+        for (table, report) in self.tables.iter_mut().zip(&run.tables).filter(|_| run.status.is_published()) {
+            if report.fill.is_telling() {
+                table.fill = Some(report.fill.clone());
+            }
+            table.fields = report.fields.clone();
+            table.is_declared_empty = report.is_declared_empty;
+        }
+    }
+}

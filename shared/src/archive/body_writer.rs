@@ -1,0 +1,118 @@
+//! Storing bodies. Each distinct one is stored once, and no key is given out before its object is known to be intact.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+
+use super::{Archive, ArchiveError, ContentHash, LineAddress, RawKey, ZSTD_LEVEL, on_a_core};
+use crate::payload::{Object, Payload, Spool};
+use crate::response::{Fetch, Headers, Response};
+
+impl Archive {
+    /// A writer that knows the bodies of the latest runs.
+    pub async fn body_writer(&self) -> Result<BodyWriter, ArchiveError> {
+        self.body_writer_noting(|_, _| {}).await
+    }
+
+    /// The same, and shows each line of those runs to `note`, newest run first.
+    pub async fn body_writer_noting(
+        &self,
+        mut note: impl FnMut(LineAddress, &Fetch),
+    ) -> Result<BodyWriter, ArchiveError> {
+        // Before any page is fetched, so that none is fetched only to be lost.
+        self.store.check_writable().await?;
+        let mut stored = HashMap::new();
+        self.recent_lines(|address, fetch| {
+            if let Some(response) = fetch.response() {
+                stored.entry(response.hash).or_insert(response.raw_key.stored_at);
+            }
+            note(address, fetch);
+        })
+        .await?;
+        Ok(BodyWriter { archive: self.clone(), stored: Mutex::new(stored) })
+    }
+}
+
+/// Stores bodies, each distinct one once.
+#[derive(Debug)]
+pub struct BodyWriter {
+    archive: Archive,
+    /// Only bodies whose write has returned, so that no manifest line names one still on its way.
+    stored: Mutex<HashMap<ContentHash, Timestamp>>,
+}
+
+impl BodyWriter {
+    pub async fn store(
+        &self,
+        fetched_at: Timestamp,
+        status: u16,
+        headers: Headers,
+        body: Payload,
+    ) -> Result<Response, ArchiveError> {
+        let hash = body.hash().map_err(|error| ArchiveError::unwritable("a body", error))?;
+        let size = body.size();
+        let raw_key = match self.intact_copy(hash).await? {
+            Some(earlier) => earlier,
+            None => self.write(self.archive.key(fetched_at, hash), body).await?,
+        };
+        Ok(Response { status, headers, hash, size, raw_key })
+    }
+
+    /// An earlier copy is read back before it is relied on: a lost one would take today's page with it.
+    async fn intact_copy(&self, hash: ContentHash) -> Result<Option<RawKey>, ArchiveError> {
+        let Some(key) = self.stored().get(&hash).map(|&time| self.archive.key(time, hash)) else { return Ok(None) };
+        match self.archive.with_body(&key, drop).await {
+            Ok(()) => Ok(Some(key)),
+            Err(error) if error.is_loss() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn write(&self, mut key: RawKey, body: Payload) -> Result<RawKey, ArchiveError> {
+        let packed = on_a_core(move || pack(&body)).await?;
+        let packed = packed.map_err(|error| ArchiveError::unwritable(&key.to_string(), error))?;
+        loop {
+            match self.archive.store.create_body(&key.to_string(), &packed).await {
+                Err(ArchiveError::Exists { .. }) => match self.archive.with_body(&key, drop).await {
+                    // A damaged object cannot be replaced, so the good copy takes the next second's name.
+                    Err(error) if error.is_loss() => {
+                        key.stored_at = Timestamp::from_second(key.stored_at.as_second() + 1).map_err(|_| error)?;
+                    }
+                    same_body => break same_body?,
+                },
+                created => break created?,
+            }
+        }
+        self.stored().insert(key.hash, key.stored_at);
+        Ok(key)
+    }
+
+    fn stored(&self) -> MutexGuard<'_, HashMap<ContentHash, Timestamp>> {
+        self.stored.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn pack(body: &Payload) -> io::Result<Object> {
+    match (body.held(), body.packed()) {
+        (Some(bytes), _) => Ok(Object::Held(compress(bytes)?.into())),
+        (_, Some(object)) => Ok(object.clone()),
+        (None, None) => {
+            let mut spool = Spool::default();
+            io::copy(&mut body.open()?, &mut spool)?;
+            pack(&spool.finish()?)
+        }
+    }
+}
+
+fn compress(body: &[u8]) -> io::Result<Vec<u8>> {
+    // Setting up a context costs about as much as compressing a page, so contexts are kept for reuse.
+    static IDLE: Mutex<Vec<zstd::bulk::Compressor<'static>>> = Mutex::new(Vec::new());
+    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = idle().pop();
+    let mut compressor = kept.map_or_else(|| zstd::bulk::Compressor::new(ZSTD_LEVEL), Ok)?;
+    let packed = compressor.compress(body);
+    idle().push(compressor);
+    packed
+}
