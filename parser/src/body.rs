@@ -174,8 +174,8 @@ impl<'a> Body<'a> {
             Some(Html) if needs.fields => format!(
                 r#"`field` needs records, and the body is HTML by {stated}; set rows = {{ table = "CSS" }}, or `format`"#
             ),
-            Some(format @ (Json | Jsonl | Xml)) if needs.fields => {
-                format!("`field` needs CSV or a sheet, and the body is {format} by {stated}")
+            Some(format @ (Json | Xml)) if needs.fields => {
+                format!("`field` needs CSV, JSON Lines or a sheet, and the body is {format} by {stated}")
             }
             Some(format @ (Csv | Xlsx | Xml)) if needs.json => {
                 format!("the selectors need JSON, and the body is {format} by {stated}")

@@ -3,6 +3,7 @@
 //! Everything here goes in document order, and nothing recurses.
 
 mod build;
+mod search;
 mod walk;
 mod xml;
 mod xpath;
@@ -68,6 +69,11 @@ impl<'a> Element<'a> {
         self.0.value().name()
     }
 
+    /// The same for no other element of its document.
+    pub fn id(self) -> NodeId {
+        self.0.id()
+    }
+
     pub fn attr(self, name: &str) -> Option<&'a str> {
         self.0.value().attrs().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
     }
@@ -101,6 +107,15 @@ impl<'a> Element<'a> {
             && css.matches_with_scope(&self.0, Some(self.0))
             && (self.name() == "html" || !css.matches(&self.0));
         is_scope.then_some(self.0).into_iter().chain(self.0.select(css)).map(Element)
+    }
+
+    /// Whether it would be among the matches within `scope`.
+    pub fn is_match(self, selector: &scraper::Selector, scope: Element) -> bool {
+        selector.matches_with_scope(&self.0, Some(scope.0))
+    }
+
+    pub fn attr_names(self) -> impl Iterator<Item = &'a str> {
+        self.0.value().attrs().map(|(name, _)| name)
     }
 
     /// The text as a reader sees it.

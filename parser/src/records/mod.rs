@@ -1,71 +1,93 @@
-//! Records with named fields: the lines of a file, and the rows of an HTML table.
+//! Records with named fields: the lines of a file, the rows of a sheet, and the rows of an HTML table.
+//!
+//! A value is given only under the header that it stands under. Where that is in doubt, the record is a reject or
+//! the page is refused.
 
-use std::borrow::Cow;
-use std::io::BufRead;
+mod delimited;
+mod grid;
+mod header;
+mod html_table;
+mod json_lines;
+mod lines;
+pub mod preview;
+mod search;
+mod sheet;
+mod sheet_cell;
+mod split;
+mod wanted;
+mod workbook;
+
 use std::ops::ControlFlow;
 
 use creel_shared::project::{FieldName, PageFormat};
+use creel_shared::reading::Reason;
+
+pub use html_table::each_table_row;
+pub use json_lines::member;
+pub use wanted::Wanted;
 
 use crate::body::Body;
 use crate::html::Element;
-use crate::item::{Item, Match};
+use crate::item::{Item, Match, Unreadable};
 use crate::text::Text;
+use crate::types::Refusal;
+use header::Header;
 
 pub type Visit<'v> = &'v mut dyn FnMut(Match) -> ControlFlow<()>;
 
-/// The fields that selectors ask for, by which the header is known.
-pub struct Wanted<'a> {
-    /// The header must have one name of each list.
-    pub required: Vec<Vec<&'a FieldName>>,
-    pub optional: Vec<&'a FieldName>,
-    /// The source masks a column, so no message may quote a record.
-    pub is_private: bool,
+#[derive(Debug, Clone, Copy)]
+pub struct Fields<'a> {
+    header: &'a Header,
+    cells: Cells<'a>,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Fields<'a> {
-    names: &'a [String],
-    cells: &'a csv::StringRecord,
+enum Cells<'a> {
+    Line(&'a split::Record),
+    Grid(&'a grid::Row<'a>),
 }
 
 impl<'a> Fields<'a> {
     pub fn get(&self, name: &FieldName) -> Option<Match<'a>> {
-        let place = self.names.iter().position(|known| FieldName::fold(known) == name.folded)?;
-        Some(Ok(Item::Text(Text::new(self.cells.get(place)?))))
+        self.under(self.header.columns_of(&name.folded)?)
     }
 
-    /// The headers, as written.
+    fn under(&self, columns: std::ops::Range<usize>) -> Option<Match<'a>> {
+        match self.cells {
+            Cells::Line(record) => Some(Ok(Item::Text(Text::new(record.get(columns.start)?)))),
+            Cells::Grid(row) => row.under(columns),
+        }
+    }
+
+    /// The headers, as written. A column without one has an empty name.
     pub fn names(&self) -> &'a [String] {
-        self.names
+        &self.header.names
     }
 
     /// An HTML table's `tr`.
     pub fn element(&self) -> Option<Element<'a>> {
-        None
+        if let Cells::Grid(row) = self.cells { row.element } else { None }
+    }
+
+    /// Spreadsheets part fields with semicolons where the comma is the decimal mark.
+    pub fn suggests_decimal_comma(&self) -> bool {
+        matches!(self.cells, Cells::Line(record) if record.delimiter == b';')
     }
 }
 
-pub fn each_record(body: &Body, _wanted: &Wanted, visit: Visit) -> Result<(), String> {
-    let bytes = body.payload().open().map_err(|why| why.to_string())?;
-    if body.format() == Some(PageFormat::Jsonl) {
-        for line in bytes.lines() {
-            let value = serde_json::from_str(&line.map_err(|why| why.to_string())?).map_err(|why| why.to_string())?;
-            if visit(Ok(Item::Json(Cow::Owned(value)))).is_break() {
-                break;
-            }
-        }
-        return Ok(());
+/// Fails where the file as a whole cannot be read. Some records may have been visited by then.
+pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<(), String> {
+    match body.format() {
+        Some(PageFormat::Jsonl) => json_lines::each_record(body, visit),
+        Some(PageFormat::Xlsx) => sheet::each_record(body, wanted, visit).map(drop),
+        _ => delimited::each_record(body, wanted, visit).map(drop),
     }
-    let mut reader = csv::Reader::from_reader(bytes);
-    let names: Vec<String> = reader.headers().map_err(|why| why.to_string())?.iter().map(str::to_owned).collect();
-    for cells in reader.records() {
-        if visit(Ok(Item::Fields(Fields { names: &names, cells: &cells.map_err(|why| why.to_string())? }))).is_break() {
-            break;
-        }
-    }
-    Ok(())
 }
 
-pub fn each_table_row(_tables: &[Element], _wanted: &Wanted, _visit: Visit) -> Result<(), String> {
-    Err("HTML tables cannot be read yet".to_owned())
+fn bad_record(text: &str, detail: String) -> Unreadable {
+    Unreadable { text: text.replace('\0', ""), refusal: Refusal::new(Reason::BadRecord, detail) }
+}
+
+fn unread(why: std::io::Error) -> String {
+    format!("the body could not be read back: {why}")
 }

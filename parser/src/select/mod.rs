@@ -126,7 +126,10 @@ impl<'a> Selection<'a> {
             for item in found.iter_mut().flatten() {
                 *item = std::mem::replace(item, Item::Page).settled(manner.verbatim);
             }
-            found.retain(|found| !found.as_ref().is_ok_and(|item| item.is_absent(manner.null_if)));
+            found.retain(|found| match found {
+                Ok(item) => !item.is_absent(manner.null_if),
+                Err(unreadable) => !manner.null_if.contains(&unreadable.text),
+            });
             if reach == Reach::First && found.len() > 1 {
                 found = vec![found.swap_remove(found.iter().position(Result::is_ok).unwrap_or(0))];
             }
@@ -141,7 +144,7 @@ impl<'a> Selection<'a> {
     }
 
     /// All that the first alternative with a match that `counts` gives. Failing that, what could not be read.
-    fn every<'s>(
+    pub fn every<'s>(
         &'s self,
         row: &'s Scope<'s>,
         selector: &'s Selector,

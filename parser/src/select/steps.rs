@@ -14,7 +14,7 @@ use crate::html::{Css, Element};
 use crate::item::{Item, Match, Unreadable};
 use crate::text::Text;
 use crate::types::json;
-use crate::{carry, jsonld, loose_json};
+use crate::{carry, jsonld, loose_json, records};
 
 /// One choice from each of a selector's fallback lists.
 #[derive(Clone, Copy)]
@@ -85,6 +85,7 @@ impl<'a> Selection<'a> {
             }
             Find::Field(list) => match scope {
                 Item::Fields(fields) => fields.get(&list[find]).into_iter().collect(),
+                Item::Json(record) => records::member(record, &list[find]).into_iter().map(Ok).collect(),
                 _ => Vec::new(),
             },
         }
