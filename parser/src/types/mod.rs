@@ -41,13 +41,15 @@ impl Refusal {
 pub fn read(column: &Column, item: &Item, selection: &Selection, marks: &mut Marks) -> Result<Option<Value>, Refusal> {
     let value = match item {
         Item::Json(value) if column.kind == Type::Json => json::storable(value.as_ref().clone()),
-        Item::Json(value) if value.is_number() && column.kind.is_number() => typed_number(column, &value.to_string()),
+        Item::Json(value) if value.is_number() && column.kind.is_number() => {
+            typed_number(column, &value.to_string(), column.scale)
+        }
         Item::Json(value) if (value.is_array() || value.is_object()) && column.kind != Type::Text => {
             Err(not_a_scalar(column, item))
         }
         Item::Json(value) if !value.is_string() && column.kind == Type::Url => Err(not_a_scalar(column, item)),
-        Item::Time(iso) if column.kind.is_time() => time::read(column, None, iso),
-        _ => read_text(column, &item.text(), marks, |reference| selection.body.resolve(reference)),
+        Item::Time(iso) if column.kind.is_time() => time::read(column, None, iso, None),
+        _ => read_text(column, &item.text(), marks, Some(selection)),
     }?;
     Ok(Some(value).filter(|value| !matches!(value, Value::Json(json) if json.is_null())))
 }
@@ -55,11 +57,11 @@ pub fn read(column: &Column, item: &Item, selection: &Selection, marks: &mut Mar
 /// Reads a value of the source file. TOML's own numbers and dates mean the same whatever the site's conventions.
 pub fn read_literal(column: &Column, literal: &Literal) -> Result<Value, Refusal> {
     let text = Text::new(literal.text.as_str());
-    let as_on_a_page = || read_text(column, &text, &mut Marks::default(), Url::parse);
+    let as_on_a_page = || read_text(column, &text, &mut Marks::default(), None);
     match literal.kind {
-        LiteralKind::Number if column.kind.is_number() => typed_number(column, text.trimmed()),
+        LiteralKind::Number if column.kind.is_number() => typed_number(column, text.trimmed(), None),
         LiteralKind::Text if column.kind.is_time() && text.as_str().contains('-') => {
-            time::read(column, None, text.trimmed()).or_else(|_| as_on_a_page())
+            time::read(column, None, text.trimmed(), None).or_else(|_| as_on_a_page())
         }
         LiteralKind::Text if column.kind == Type::Json => {
             as_on_a_page().or_else(|_| json::storable(text.as_str().into()))
@@ -68,13 +70,9 @@ pub fn read_literal(column: &Column, literal: &Literal) -> Result<Value, Refusal
     }
 }
 
-fn read_text(
-    column: &Column,
-    found: &Text,
-    marks: &mut Marks,
-    resolve: impl Fn(&str) -> Result<Url, url::ParseError>,
-) -> Result<Value, Refusal> {
-    let text = found.trimmed();
+/// With no page, the text is the source file's, which gives values as they are to be stored.
+fn read_text(column: &Column, found: &Text, marks: &mut Marks, page: Option<&Selection>) -> Result<Value, Refusal> {
+    let (text, scale) = (found.trimmed(), page.and(column.scale));
     match column.kind {
         Type::Text => Ok(Value::Text(text.to_owned())),
         Type::Integer | Type::Decimal | Type::Money if found.has_seam() => Err(Refusal::of(
@@ -82,15 +80,17 @@ fn read_text(
             Reason::AmbiguousNumber,
             "has digits that run across elements with no mark; select one element, or an `attr` with the number",
         )),
-        Type::Integer | Type::Decimal => fit(column, text, number::read(text, column.into(), marks)?),
-        Type::Money => money::read(text, column.into(), marks).map(Value::Decimal),
+        Type::Integer | Type::Decimal => fit(column, text, number::read(text, column.into(), marks)?, scale),
+        Type::Money => fit(column, text, money::read(text, column.into(), marks)?, scale),
         Type::Boolean => match text.to_ascii_lowercase().as_str() {
             "true" | "yes" | "y" | "1" => Ok(Value::Boolean(true)),
             "false" | "no" | "n" | "0" => Ok(Value::Boolean(false)),
             _ => Err(Refusal::of(text, Reason::BadBoolean, "is not true, false, yes, no, y, n, 1 or 0; use `map`")),
         },
-        Type::Date | Type::Timestamp => time::read(column, column.format.as_ref(), text),
-        Type::Url => match resolve(text) {
+        Type::Date | Type::Timestamp => {
+            time::read(column, column.format.as_ref(), text, page.map(|page| page.fetch.received_at()))
+        }
+        Type::Url => match page.map_or_else(|| Url::parse(text), |page| page.body.resolve(text)) {
             Ok(url) => Ok(Value::Text(creel_shared::secret::shown(&url).into_owned())),
             Err(why) => Err(Refusal::of(text, Reason::BadUrl, &format!("is not a URL: {why}"))),
         },
@@ -99,11 +99,12 @@ fn read_text(
 }
 
 /// A number that JSON or TOML has typed, whose point is always the decimal mark.
-fn typed_number(column: &Column, text: &str) -> Result<Value, Refusal> {
-    fit(column, text, number::plain(text).map_err(|flaw| flaw.refusal(text))?)
+fn typed_number(column: &Column, text: &str, scale: Option<i8>) -> Result<Value, Refusal> {
+    fit(column, text, number::plain(text).map_err(|flaw| flaw.refusal(text))?, scale)
 }
 
-fn fit(column: &Column, text: &str, number: BigDecimal) -> Result<Value, Refusal> {
+fn fit(column: &Column, text: &str, number: BigDecimal, scale: Option<i8>) -> Result<Value, Refusal> {
+    let number = number::scaled(number, scale.unwrap_or(0));
     if column.kind == Type::Integer {
         number::whole(text, &number).map(Value::Integer)
     } else {

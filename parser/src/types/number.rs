@@ -97,6 +97,7 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     let ascii = |c: char| match c {
         // The full-width block mirrors ASCII.
         '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
+        '٠'..='٩' | '۰'..='۹' => char::from_digit(u32::from(c) & 0xf, 10).unwrap_or(c),
         '−' | '–' | '‒' | '‐' | '‑' | '﹣' => '-',
         '’' => '\'',
         c if c.is_whitespace() && !c.is_ascii() => ' ',
@@ -109,9 +110,15 @@ pub fn fold(text: &str) -> Cow<'_, str> {
 /// Reads a number as a program writes it: a sign, a point and an exponent, with no grouping.
 pub fn plain(text: &str) -> Result<BigDecimal, Flaw> {
     check_size(text)?;
-    let number: BigDecimal = text.parse().map_err(|_| Flaw::NotANumber)?;
+    Ok(scaled(text.parse().map_err(|_| Flaw::NotANumber)?, 0))
+}
+
+/// Moves the decimal point to the right, and keeps every digit.
+pub fn scaled(number: BigDecimal, places: i8) -> BigDecimal {
+    let (digits, fractional) = number.into_bigint_and_exponent();
+    let number = BigDecimal::new(digits, fractional - i64::from(places));
     // Postgres has no negative scale in a value: 1e3 is 1000.
-    Ok(if number.fractional_digit_count() < 0 { number.with_scale(0) } else { number })
+    if number.fractional_digit_count() < 0 { number.with_scale(0) } else { number }
 }
 
 /// Checks a plain number by its text, since parsing or printing `1e999999999` would take minutes.

@@ -9,7 +9,7 @@ pub fn column(keys: &str) -> Site {
 }
 
 #[track_caller]
-fn check_texts(keys: &str, cases: &[(&str, &str)]) {
+pub fn check_texts(keys: &str, cases: &[(&str, &str)]) {
     let site = column(keys);
     for (text, expected) in cases {
         assert_eq!(site.records(JSON, json!([text]).to_string()), [*expected], "{text:?}");
@@ -17,7 +17,7 @@ fn check_texts(keys: &str, cases: &[(&str, &str)]) {
 }
 
 #[track_caller]
-fn check_json(keys: &str, cases: &[(&str, &str)]) {
+pub fn check_json(keys: &str, cases: &[(&str, &str)]) {
     let site = column(keys);
     for (json, expected) in cases {
         assert_eq!(site.records(JSON, format!("[{json}]")), [*expected], "{json}");
@@ -113,30 +113,10 @@ fn booleans_take_the_usual_words_in_any_case() {
 }
 
 #[test]
-#[rustfmt::skip]
-fn dates_are_read_only_where_there_is_one_reading() {
-    check_texts("type = 'date'", &[
-        ("2024-02-29", "2024-02-29"), ("2024-03-01T23:30:00-05:00", "2024-03-01"), ("3 May 2024", "2024-05-03"),
-        ("Sep 28, 2024", "2024-09-28"), ("2024年9月28日", "2024-09-28"), ("9999-12-31", "9999-12-31"),
-        ("2024-02-30", "BAD_DATE"), ("0000-01-01", "BAD_DATE"), ("3 May 24", "BAD_DATE"), ("May 2024", "BAD_DATE"),
-        ("03/04/2025", "AMBIGUOUS_DATE"), ("13.04.2025 10:00", "AMBIGUOUS_DATE"),
-    ]);
-    check_texts("type = 'date', format = '%d/%m/%Y'", &[("03/04/2025", "2025-04-03"), ("03/04/25", "BAD_DATE")]);
-}
-
-#[test]
-#[rustfmt::skip]
-fn timestamps_follow_their_offset_else_the_timezone() {
-    check_texts("type = 'timestamp', timezone = 'Europe/Berlin'", &[
-        ("2024-07-01 12:00", "2024-07-01T10:00:00Z"), ("2024-01-01", "2023-12-31T23:00:00Z"),
-        ("2024-03-31T02:30", "2024-03-31T01:30:00Z"), ("1960-01-01T00:00:00.1234569Z", "1960-01-01T00:00:00.123456Z"),
-        ("Mon, 1 Jul 2024 12:00:00 GMT", "2024-07-01T12:00:00Z"), ("1 Jul 2024 12:00 -0400", "2024-07-01T16:00:00Z"),
-        ("Mon, 1 Jul 2024 12:00:00 CEST", "BAD_DATE"), ("0001-01-01T00:00:00+01:00", "BAD_DATE"),
-    ]);
-    check_json("type = 'timestamp', format = 'unix'", &[
-        ("1700000000.5", "2023-11-14T22:13:20.5Z"), ("1700000000000", "BAD_DATE"), ("1e900", "BAD_DATE"),
-    ]);
-    check_json("type = 'date', format = 'unix_ms', timezone = 'Asia/Tokyo'", &[("1700000000000", "2023-11-15")]);
+fn scale_moves_the_point_of_what_is_read_and_not_of_rules() {
+    let cents = [("1999", "19.99"), ("1900", "19.00"), (r#""$5""#, "0.05"), ("2001", "RULE"), (r#""""#, "3")];
+    check_json("type = 'money', scale = -2, max = 20, default = 3", &cents);
+    check_json("type = 'integer', scale = 3", &[("1.5", "1500"), ("2", "2000"), ("0.0001", "BAD_NUMBER")]);
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! A column: a selector, the type of what it finds, and the rules that the value must keep.
 
+use std::sync::Arc;
+
 use jiff::tz::TimeZone;
 use regex::Regex;
 use serde::{Serialize, Serializer};
 
+use super::language::Language;
 use super::names;
 use super::pattern::{self, Compiled};
 use super::selector::Selector;
@@ -20,7 +23,9 @@ const KEYS: &[&str] = &[
     "mask",
     "format",
     "timezone",
+    "language",
     "decimal_mark",
+    "scale",
     "track",
     "on_violation",
 ];
@@ -51,6 +56,12 @@ pub struct Column {
     /// The column's own, else the source's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decimal_mark: Option<DecimalMark>,
+    /// The column's own, else the source's. With neither, English.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Arc<Language>>,
+    /// The power of ten by which a number that is read is multiplied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<i8>,
     pub track: bool,
     pub rules: Rules,
 }
@@ -105,11 +116,12 @@ pub enum OnViolation {
 pub(super) struct Conventions {
     pub timezone: TimeZone,
     pub decimal_mark: Option<DecimalMark>,
+    pub language: Option<Arc<Language>>,
     pub null_if: Vec<String>,
 }
 
 impl Conventions {
-    pub const NONE: Self = Self { timezone: TimeZone::UTC, decimal_mark: None, null_if: Vec::new() };
+    pub const NONE: Self = Self { timezone: TimeZone::UTC, decimal_mark: None, language: None, null_if: Vec::new() };
 
     pub fn overridden_by(&self, section: &Section) -> Self {
         let timezone = |node: &Node| node.written(r#""Europe/Berlin" or "UTC""#, |name| TimeZone::get(name).ok());
@@ -123,6 +135,7 @@ impl Conventions {
         Self {
             timezone: section.get("timezone", timezone).unwrap_or_else(|| self.timezone.clone()),
             decimal_mark: section.get("decimal_mark", decimal_mark).or(self.decimal_mark),
+            language: section.get("language", Language::read).or_else(|| self.language.clone()),
             null_if: section.get("null_if", null_if).unwrap_or_else(|| self.null_if.clone()),
         }
     }
@@ -137,7 +150,7 @@ impl Column {
         let selector = Selector::read_from(&column);
         let kind = column.node("type").map_or(Some(Type::Text), Node::choice)?;
         forbid_idle_keys(&column, kind);
-        let Conventions { timezone, decimal_mark, null_if } = source.overridden_by(&column);
+        let Conventions { timezone, decimal_mark, language, null_if } = source.overridden_by(&column);
         let list = column.get("list", Node::boolean).unwrap_or(false);
         Some(Self {
             name: name.to_owned(),
@@ -150,6 +163,8 @@ impl Column {
             format: column.get("format", |node| time_format(node, kind)),
             timezone: if kind.is_time() { timezone } else { TimeZone::UTC },
             decimal_mark: decimal_mark.filter(|_| kind.is_number()),
+            language: language.filter(|_| kind.is_time()),
+            scale: column.get("scale", |node| node.integer(-30..=30)),
             track: column.get("track", Node::boolean).unwrap_or(true),
             rules: Rules {
                 min: column.get("min", Node::literal),
@@ -194,8 +209,8 @@ fn forbid_idle_keys(column: &Section, kind: Type) {
             column.forbid(keys, &format!("this is for {types}, and the column's `type` is {kind}"));
         }
     };
-    only_for(&["format", "timezone"], kind.is_time(), "dates and timestamps");
-    only_for(&["decimal_mark"], kind.is_number(), "numbers");
+    only_for(&["format", "timezone", "language"], kind.is_time(), "dates and timestamps");
+    only_for(&["decimal_mark", "scale"], kind.is_number(), "numbers");
     only_for(&["min", "max"], kind.is_number() || kind.is_time(), "numbers, dates and timestamps");
     if RULE_KEYS.iter().all(|key| column.node(key).is_none()) {
         column.forbid(&["on_violation"], "the column has no rule; give `min`, `max`, `pattern` or `one_of`");

@@ -23,7 +23,8 @@ use crate::reading::{Carry, Link};
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
 
-const KEYS: &[&str] = &["timezone", "decimal_mark", "null_if", "mask_key", "fetch", "pages", "tables", "gates"];
+const KEYS: &[&str] =
+    &["timezone", "language", "decimal_mark", "null_if", "mask_key", "fetch", "pages", "tables", "gates"];
 
 #[derive(Debug)]
 pub struct Source {

@@ -1,7 +1,14 @@
 //! Tests on public corpora, for `just corpus`.
 
+mod encodings;
+mod feeds;
+mod init;
+mod offline;
+mod prices;
+mod recipes;
 mod robots;
 mod sitemaps;
+mod tables;
 mod toscrape;
 mod walls;
 mod warc;

@@ -1,15 +1,9 @@
 //! Built-in verdicts, on saved pages that are all given status 200.
 
-use std::io::Read;
-use std::sync::Arc;
+use creel_shared::reading::Reading;
 
-use creel_parser::Parser;
-use creel_shared::archive::{ContentHash, Format};
-use creel_shared::project::Source;
-use creel_shared::reading::{Reader, Reading};
-use creel_shared::response::{Fetch, Outcome, Response, Via};
-
-use super::{path, read, records};
+use super::offline::{Offline, page};
+use super::{path, records};
 
 const TARGET: usize = 43;
 
@@ -17,32 +11,7 @@ const TARGET: usize = 43;
 const COLUMNS: [&str; 2] = ["url.meta = 'url'", "url.meta = 'url'\ntitle.css = 'title'\ntext.css = 'body'"];
 
 fn reading(file: &str, columns: &str) -> Reading {
-    let mut body = read(file);
-    if file.ends_with(".gz") {
-        flate2::read::GzDecoder::new(&std::mem::take(&mut body)[..]).read_to_end(&mut body).unwrap();
-    }
-    let text = format!(
-        "[pages.page]\nstart = ['https://shop.example/']\n\
-         [tables.pages]\npage = 'page'\nkey = 'url'\n[tables.pages.columns]\n{columns}"
-    );
-    let source = Arc::new(Source::read("shop", "sources/shop.toml", text.as_bytes()).unwrap());
-    let hash = ContentHash::of(&body);
-    let raw_key = format!("shop/2026/06/18/001500-{hash}.zst").parse().unwrap();
-    let headers = [("content-type", &b"text/html"[..])].into_iter().collect();
-    let fetch = Fetch {
-        format: Format::CURRENT,
-        request: source.starts().next().unwrap().request,
-        page: Some("page".to_owned()),
-        via: Via::Start,
-        parent: None,
-        fetched_at: "2026-06-18T00:15:00Z".parse().unwrap(),
-        attempt: 1,
-        retried: false,
-        redirects: Vec::new(),
-        notes: Default::default(),
-        outcome: Outcome::Response(Response { status: 200, headers, hash, size: body.len() as u64, raw_key }),
-    };
-    Parser::new(source).unwrap().read(&fetch, &body.into(), &Default::default())
+    Offline::new("", "", columns).read("text/html", page(file))
 }
 
 fn pages_under(folder: &str) -> Vec<String> {
