@@ -150,12 +150,12 @@ impl Habits {
         let (records, width) = (&trial.lines[trial.found.above..], trial.found.header.width());
         let regular = || records.iter().filter(|line| line.labels.len() == width);
         let longer = records.iter().filter(|line| line.labels.len() > width).count();
-        let ends_empty = |line: &Line| line.labels.last().is_some_and(Option::is_none);
         let named = trial.found.header.extent.end;
+        let ends_empty = |line: &Line| line.labels[..named].last().is_some_and(Option::is_none);
         Self {
             usual: search::by_shape(records, false).map_or(0, |place| records[place].labels.len()),
             is_square: !records.iter().any(|line| (named..width).contains(&line.labels.len())),
-            is_padded: named < width || longer > regular().count() || !regular().any(ends_empty),
+            is_padded: longer > regular().count() || !regular().any(ends_empty),
         }
     }
 

@@ -6,13 +6,13 @@ use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use super::header::{self, Header, Labels, MAX_COLUMNS};
-use super::search::Line;
+use super::search::{Line, MOST_SEARCHED};
 use super::{Cells, Fields, Visit, Wanted};
 use crate::html::{Element, Step};
 use crate::item::{Item, Match};
 use crate::text::{Collapser, Text};
 
-/// How often in one table a cell may be repeated in a row below its own.
+/// How many places a few cells may be spread over, in one sheet or in a page's tables.
 const MAX_REPEATS: usize = 10_000_000;
 
 #[derive(Debug)]
@@ -55,12 +55,25 @@ pub struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
+    fn spread(&mut self, places: usize) -> Result<(), String> {
+        self.repeats += places;
+        match self.repeats {
+            ..=MAX_REPEATS => Ok(()),
+            _ => Err(format!("cells that span others fill more than {MAX_REPEATS} places, which is the most")),
+        }
+    }
+
+    /// Ends a table, and gives its first rows as text.
+    pub fn finish(&mut self, rows: &[Row]) -> Result<Vec<Line>, String> {
+        let first = || rows.iter().take(MOST_SEARCHED);
+        self.hanging.clear();
+        self.spread(first().map(|row| row.width() - row.slots.len()).sum())?;
+        Ok(first().map(Row::line).collect())
+    }
+
     pub fn row(&mut self, number: usize, cells: impl Iterator<Item = Given<'a>>) -> Result<Row<'a>, String> {
         self.hanging.retain(|slot| slot.cell.last_row >= number);
-        self.repeats += self.hanging.len();
-        if self.repeats > MAX_REPEATS {
-            return Err(format!("cells that span rows fill more than {MAX_REPEATS} places, which is the most"));
-        }
+        self.spread(self.hanging.len())?;
         let mut hanging = std::mem::take(&mut self.hanging).into_iter().peekable();
         let (mut slots, mut free, mut is_blank) = (Vec::new(), 0, true);
         for Given { column, width, last_row, value } in cells {

@@ -86,14 +86,14 @@ impl Header {
         let mut header = Self { extent: named.clone(), rows: all().map(folded).collect(), ..Self::default() };
         header.words = header.rows.iter().flatten().filter(|word| !word.is_empty()).cloned().collect();
         for column in 0..naming().map(Vec::len).max().unwrap_or(0) {
-            let name = path(naming(), column).join(" ");
             let goes_on = |row: &Labels| match (row.get(column.wrapping_sub(1)), row.get(column)) {
                 (Some(left @ Some(_)), Some(own)) => is_one_cell(left, own),
                 (left, own) => left.is_none_or(Option::is_none) && own.is_none_or(Option::is_none),
             };
+            let is_named = header.names.last().is_some_and(|name| !name.is_empty());
             match header.columns.last_mut() {
-                Some(last) if !name.is_empty() && naming().all(goes_on) => last.end += 1,
-                _ => header.add(name, column, &path(all(), column)),
+                Some(last) if is_named && naming().all(goes_on) => last.end += 1,
+                _ => header.add(path(naming(), column).join(" "), column, &path(all(), column)),
             }
         }
         header.number_twins();

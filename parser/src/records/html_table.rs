@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Continue};
 
 use super::grid::{Given, Grid, Row};
 use super::header::{self, Header, MAX_HEIGHT};
-use super::search::{self, Found, Line, MOST_SEARCHED};
+use super::search::{self, Found, Line};
 use super::{Visit, Wanted};
 use crate::html::Element;
 use crate::item::Item;
@@ -18,7 +18,7 @@ const ADVICE: &str = "set `table` to select only the tables that have them";
 
 /// Tables that have few of the required fields are some other tables, and are passed over if any table has them all.
 pub fn each_table_row(selected: &[Element], wanted: &Wanted, visit: Visit) -> Result<(), String> {
-    let tables = tables_of(selected)?;
+    let (tables, mut grid) = (tables_of(selected)?, Grid::default());
     let mut closest: Option<(usize, Found)> = None;
     // The last header that fitted, and whether its table had nothing else.
     let mut last: Option<(Header, bool)> = None;
@@ -27,7 +27,7 @@ pub fn each_table_row(selected: &[Element], wanted: &Wanted, visit: Visit) -> Re
         count => format!("the header of table {number} of {count}"),
     };
     for (element, number) in tables.iter().zip(1..) {
-        let table = Table::lay_out(*element)?;
+        let table = Table::lay_out(*element, &mut grid)?;
         let Some(width) = table.rows.iter().map(Row::width).max() else { continue };
         let mut found = table.header(wanted);
         let is_bare = found.matches == 0 && table.marked_rows() == 0;
@@ -80,7 +80,7 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn lay_out(table: Element<'a>) -> Result<Self, String> {
+    pub fn lay_out(table: Element<'a>, grid: &mut Grid<'a>) -> Result<Self, String> {
         // The first `thead` is shown on top wherever it is written. Any other is like a `tbody`.
         let head = table.children().find(|group| group.name() == "thead");
         let is_body = |group: &Element| match group.name() {
@@ -89,7 +89,7 @@ impl<'a> Table<'a> {
         };
         // XML has no tree builder to add a `tbody`, so the table is a group too.
         let groups = head.into_iter().chain([table]).chain(table.children().filter(is_body));
-        let (mut grid, mut rows, mut in_head, mut number) = (Grid::default(), Vec::new(), 0, 0);
+        let (mut rows, mut in_head, mut number) = (Vec::new(), 0, 0);
         for (place, group) in groups.enumerate() {
             let trs = || group.children().filter(|child| child.name() == "tr");
             let end = number + trs().count();
@@ -112,7 +112,7 @@ impl<'a> Table<'a> {
                 in_head = rows.len();
             }
         }
-        Ok(Self { lines: rows.iter().take(MOST_SEARCHED).map(Row::line).collect(), rows, head: in_head })
+        Ok(Self { lines: grid.finish(&rows)?, rows, head: in_head })
     }
 
     /// How many of the first rows the markup says are the header, with any title above it.

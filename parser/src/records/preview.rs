@@ -42,7 +42,7 @@ pub fn of_file(body: &Body) -> Result<Preview, String> {
 
 /// Nothing, if the table has no header.
 pub fn of_table(table: Element) -> Option<Preview> {
-    let (mut preview, table) = (Preview::default(), Table::lay_out(table).ok()?);
+    let (mut preview, table) = (Preview::default(), Table::lay_out(table, &mut Default::default()).ok()?);
     let found = table.evident_header()?;
     let header = found.header.clone();
     let _ = table.each_row(found, &Wanted::default(), &mut |record| preview.add(record)).ok()?;

@@ -59,11 +59,12 @@ pub fn by_name(lines: &[Line], wanted: &Wanted, is_first: bool) -> Found {
     let mut best = Found::default();
     for bottom in bottoms(lines, is_first).filter(|_| !wanted.is_empty()) {
         let found = ending_at(lines, bottom, wanted);
-        let is_wider = found.fits && found.header.extent.end > best.header.extent.end;
+        let is_wider = found.fits && !best.is_certain() && found.header.extent.end > best.header.extent.end;
         if found.rank() > best.rank() || is_wider {
             best = found;
         }
-        if best.is_certain() {
+        let may_go_on = lines.get(bottom + 1).is_some_and(|below| splits(&lines[bottom].labels, &below.labels));
+        if best.is_certain() && !may_go_on {
             break;
         }
     }
@@ -91,7 +92,7 @@ pub fn ending_at(lines: &[Line], bottom: usize, wanted: &Wanted) -> Found {
     Found::new(Header::of(&rows), bottom + 1, wanted)
 }
 
-/// The lines at which a header could end: none of their cells goes on below.
+/// The lines at which a header could end.
 fn bottoms(lines: &[Line], is_first: bool) -> impl Iterator<Item = usize> {
     let ends = |place: &usize| !lines.get(place + 1).is_some_and(|below| hangs(&lines[*place].labels, &below.labels));
     (0..lines.len()).filter(ends).filter(move |bottom| !is_first || top(lines, *bottom) == 0)
@@ -108,8 +109,11 @@ fn top(lines: &[Line], bottom: usize) -> usize {
     uppers.take_while(|upper| joins([&lines[*upper], &lines[upper + 1]])).last().unwrap_or(bottom)
 }
 
+/// Whether a header goes on in the row below. One tall cell among many does not say so: it may be a note at the side.
 fn hangs(upper: &Labels, lower: &Labels) -> bool {
-    upper.iter().zip(lower).any(|(upper, lower)| is_one_cell(upper, lower))
+    let shared = upper.iter().zip(lower).filter(|(upper, lower)| is_one_cell(upper, lower));
+    let tall = filled(&shared.map(|(cell, _)| cell.clone()).collect());
+    tall > 0 && (2 * tall >= filled(upper) || splits(upper, lower))
 }
 
 /// Whether one cell stands over two.

@@ -28,6 +28,9 @@ pub fn open(body: &Body, is_private: bool) -> Result<Workbook, String> {
     if bytes.starts_with(COMPOUND_FILE) {
         return Err(OLD_OR_LOCKED.to_owned());
     }
+    if bytes.is_empty() {
+        return Err("the body is empty, not an xlsx workbook".to_owned());
+    }
     if !bytes.starts_with(ZIP) {
         return Err(r#"the body is not an xlsx workbook; if it is text, set format = "csv""#.to_owned());
     }

@@ -80,6 +80,7 @@ fn a_record_whose_values_may_have_moved_is_rejected() {
         let file = format!("id,Full Name,note\n1,Zoë,\n{record}\n3,Bo,x\n");
         assert_eq!(site("").records(CSV, file), ["1|Zoë", "BAD_RECORD", "3|Bo"], "{record}");
     }
+    assert_eq!(site("").records(CSV, "id,Full Name,note,\n1,Zoë,,\n2,Lee, Al,,\n"), ["1|Zoë", "BAD_RECORD"]);
     let shown = site("").show(&site("").read(200, CSV, "id,Full Name\n\n2,Lee, Al\n"));
     assert_eq!(shown["rejects"][0]["raw_value"], "2,Lee, Al");
     assert!(shown["rejects"][0]["detail"].as_str().unwrap().starts_with("line 3 has 3 fields and not 2"));

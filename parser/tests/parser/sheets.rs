@@ -133,6 +133,17 @@ fn a_merged_cell_stands_in_each_place_that_it_covers() {
 }
 
 #[test]
+fn a_tall_note_beside_the_header_hides_no_record() {
+    assert_eq!(read(COLUMNS, &["id|name|Read me", "1|a", "2|b"], &["C1:C3"]), ["1|a", "2|b"]);
+}
+
+#[test]
+fn an_optional_field_is_found_in_the_lower_row_of_a_header() {
+    let columns = format!("{COLUMNS}\nsize = {{ field = 'size 2020', optional = true }}");
+    assert_eq!(read(&columns, &["id|name|Size", "||2010|2020", "1|a|2|3"], &["C1:D1"]), ["1|a|3"]);
+}
+
+#[test]
 fn the_sheet_is_the_visible_one_that_has_the_fields() {
     let with = |name, row| (name, sheet(&["id|name", row], &[]));
     let mut sheets = vec![("Notes", sheet(&["id|is a number"], &[])), with("_Old", "0|z"), with("May", "1|a")];
