@@ -106,12 +106,13 @@ impl Trial {
     }
 
     /// After the wanted names, what counts is that the header is split, and that the lines below are split alike.
-    fn rank(&self) -> ((bool, usize), bool, usize, usize) {
+    /// Commas and bars are the likelier to be part of the text.
+    fn rank(&self) -> ((bool, usize), bool, usize, bool) {
         let lines = &self.lines[self.found.above.saturating_sub(1)..];
         let (width, named) = lines.first().map_or((0, 0), |line| (line.labels.len(), header::extent(&line.labels).end));
         let is_alike = |line: &&Line| line.labels.len() >= named && header::extent(&line.labels).end <= width;
         let alike = lines.iter().filter(is_alike).count();
-        (self.found.rank(), named > 1, alike, named)
+        (self.found.rank(), named > 1, alike, named > 1 && b";\t".contains(&self.delimiter))
     }
 
     fn check(&self, body: &Body, wanted: &Wanted) -> Result<(), String> {

@@ -101,6 +101,7 @@ fn a_missing_header_is_named_with_the_nearest_one() {
     let words = ["line 2 lacks `Full Name` (did you mean `Full Names`?)", r#"it has "id", "Full Names", "age""#];
     refuses(&site(""), CSV, "Staff\nid;Full Names;age\n1;a;2\n", &words);
     refuses(&site(""), CSV, "a;b\n1,5;2,5\n", &[r#"it has "a", "b""#, "`skip_rows`", "`delimiter`"]);
+    refuses(&site(""), CSV, "Last, first\tCity\nLee, Al\tRome\n", &[r#"it has "Last, first", "City""#]);
     refuses(&site("skip_rows = 0"), CSV, "Staff\nid,Full Name\n1,a\n", &[r#"it has "Staff""#]);
     refuses(&site(""), CSV, "", &["empty"]);
     assert!(site("").records(CSV, "id,Full Name").is_empty());
