@@ -46,7 +46,8 @@ pub fn follow(source: &Source, selection: &Selection, follow: &Follow) -> Result
     };
     let carried = follow.carry.values().map(|selector| (selector, false));
     let selectors = follow.selector.iter().map(|selector| (selector, true)).chain(carried).collect();
-    let survey = Survey { rows: &follow.rows, selectors, is_table: false, is_private: source.has_masks() };
+    let survey =
+        Survey { rows: &follow.rows, selectors, is_table: false, is_private: source.has_masks(), takes_short: false };
     let (mut result, mut unreadable, mut has_row) = (Ok(()), None, false);
     let rows = survey.each_row(selection, &mut |row| {
         has_row |= row.is_ok();
@@ -105,7 +106,7 @@ pub fn for_the_web(mut url: Url) -> Option<Url> {
     (is_bare && matches!(url.scheme(), "http" | "https")).then_some(url)
 }
 
-fn from_page(selection: &Selection, url: Url) -> Option<Url> {
+pub fn from_page(selection: &Selection, url: Url) -> Option<Url> {
     let is_among_files = url.scheme() == "file" && selection.fetch.request.url.scheme() == "file";
     if is_among_files { Some(url) } else { for_the_web(url) }
 }
@@ -115,7 +116,7 @@ fn resolve(selection: &Selection, reference: &str) -> Option<Url> {
     from_page(selection, selection.body.resolve(reference).ok()?)
 }
 
-fn check_readable(key: &str, selector: &Selector, matches: &[Match]) -> Result<(), String> {
+pub fn check_readable(key: &str, selector: &Selector, matches: &[Match]) -> Result<(), String> {
     match matches.first() {
         Some(Err(unreadable)) if selector.map.is_none() && matches.iter().all(Result::is_err) => {
             Err(cannot_read(key, &unreadable.refusal.detail))

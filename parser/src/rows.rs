@@ -20,6 +20,8 @@ pub struct Survey<'a> {
     pub is_table: bool,
     /// The source masks a column, so no message may quote a record.
     pub is_private: bool,
+    /// See [`Wanted::takes_short`].
+    pub takes_short: bool,
 }
 
 impl Survey<'_> {
@@ -42,7 +44,7 @@ impl Survey<'_> {
 
     /// The fields that are asked of one level's rows, or with none, of a file's records.
     fn wanted(&self, level: Option<usize>) -> Wanted<'_> {
-        let mut wanted = Wanted { required: Vec::new(), optional: Vec::new(), is_private: self.is_private };
+        let mut wanted = Wanted { is_private: self.is_private, takes_short: self.takes_short, ..Wanted::default() };
         let next = match self.rows.0.get(level.map_or(0, |level| level + 1)) {
             Some(Level::Each(next)) => Some((&**next, true, true)),
             _ => None,
@@ -143,7 +145,8 @@ impl Selection<'_> {
     /// A file that cannot be read has nothing to find. Its tables say why.
     fn each_place(&self, selector: &Selector, visit: &mut dyn FnMut(&Scope) -> ControlFlow<()>) {
         let rows = &Rows::default();
-        let survey = Survey { rows, selectors: vec![(selector, false)], is_table: false, is_private: true };
+        let survey =
+            Survey { rows, selectors: vec![(selector, false)], is_table: false, is_private: true, takes_short: false };
         let _ = survey.each_row(self, &mut |row| row.map_or(Continue(()), &mut *visit));
     }
 }

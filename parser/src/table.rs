@@ -70,7 +70,7 @@ impl TableReader {
     fn survey<'a>(&self, table: &'a Table) -> Survey<'a> {
         let selectors = table.columns.iter().map(|column| (&column.selector, column.is_required())).collect();
         let is_table = table.columns.iter().any(|column| column.selector.reads_body());
-        Survey { rows: &table.rows, selectors, is_table, is_private: self.records.is_private() }
+        Survey { rows: &table.rows, selectors, is_table, is_private: self.records.is_private(), takes_short: false }
     }
 
     fn pass(

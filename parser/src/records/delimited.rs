@@ -38,9 +38,12 @@ pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<Header,
         if record.line <= header_line || wanted.is_header_again(&mut header, first, || record.labels())? {
             continue;
         }
-        let found = match habits.flaw(&record, &header) {
-            Some(flaw) => Err(bad_record(record.written(), format!("line {} {flaw}", record.line))),
-            None => Ok(Item::Fields(Fields { header: &header, cells: Cells::Line(&record) })),
+        let flaw = habits.flaw(&record, &header);
+        let flaw = flaw.map(|flaw| bad_record(record.written(), format!("line {} {flaw}", record.line)));
+        let is_taken = wanted.takes_short && !record.has_stray_quote && record.count() < habits.least(&header);
+        let found = match &flaw {
+            Some(flaw) if !is_taken => Err(flaw.clone()),
+            shortfall => Ok(Item::Fields(Fields { header: &header, cells: Cells::Line(&record, shortfall.as_ref()) })),
         };
         if visit(found).is_break() {
             break;
@@ -160,11 +163,14 @@ impl Habits {
         }
     }
 
+    /// How many fields a record must have.
+    fn least(&self, header: &Header) -> usize {
+        if header.width() == 0 { self.usual } else { header.extent.end }
+    }
+
     fn flaw(&self, record: &Record, header: &Header) -> Option<String> {
-        let (count, named, width) = match header.width() {
-            0 => (record.count(), self.usual, self.usual),
-            width => (record.count(), header.extent.end, width),
-        };
+        let (count, named) = (record.count(), self.least(header));
+        let width = header.width().max(named);
         let is_aligned = match record.texts_from(named).next() {
             Some(_) => count == width && self.is_square,
             None => count >= named && (count <= width || self.is_padded),

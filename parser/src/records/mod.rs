@@ -43,7 +43,8 @@ pub struct Fields<'a> {
 
 #[derive(Debug, Clone, Copy)]
 enum Cells<'a> {
-    Line(&'a split::Record),
+    /// With why it has too few fields, if it does.
+    Line(&'a split::Record, Option<&'a Unreadable>),
     Grid(&'a grid::Row<'a>),
 }
 
@@ -54,7 +55,7 @@ impl<'a> Fields<'a> {
 
     fn under(&self, columns: std::ops::Range<usize>) -> Option<Match<'a>> {
         match self.cells {
-            Cells::Line(record) => Some(Ok(Item::Text(Text::new(record.get(columns.start)?)))),
+            Cells::Line(record, _) => Some(Ok(Item::Text(Text::new(record.get(columns.start)?)))),
             Cells::Grid(row) => row.under(columns),
         }
     }
@@ -64,6 +65,11 @@ impl<'a> Fields<'a> {
         &self.header.names
     }
 
+    /// The reject that a record with too few fields is, unless it is filtered out.
+    pub fn shortfall(&self) -> Option<Unreadable> {
+        if let Cells::Line(_, shortfall) = self.cells { shortfall.cloned() } else { None }
+    }
+
     /// An HTML table's `tr`.
     pub fn element(&self) -> Option<Element<'a>> {
         if let Cells::Grid(row) = self.cells { row.element } else { None }
@@ -71,7 +77,7 @@ impl<'a> Fields<'a> {
 
     /// Spreadsheets part fields with semicolons where the comma is the decimal mark.
     pub fn suggests_decimal_comma(&self) -> bool {
-        matches!(self.cells, Cells::Line(record) if record.delimiter == b';')
+        matches!(self.cells, Cells::Line(record, _) if record.delimiter == b';')
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Wanted<'a> {
     pub optional: Vec<&'a FieldName>,
     /// The source masks a column, so no message may quote a record.
     pub is_private: bool,
+    /// A record with too few fields is given, with its [`shortfall`](super::Fields::shortfall), and is no reject yet.
+    pub takes_short: bool,
 }
 
 impl Wanted<'_> {
