@@ -58,7 +58,9 @@ impl Project {
                 Err(Problems(found)) => problems.extend(found),
             }
         }
-        let (Ok(settings), true) = (settings, problems.is_empty()) else { return Err(Problems(problems).into()) };
+        let (Ok(settings), true) = (settings, problems.is_empty()) else {
+            return Err(Problems(problems).once_each().into());
+        };
         if sources.is_empty() {
             let folder = std::env::current_dir()?;
             let hint = "write sources/NAME.toml, point at a project with -C DIR, or try `creel demo`";

@@ -77,7 +77,7 @@ fn all_problems_of_a_file_are_reported_together_in_line_order() {
 #[test]
 fn a_key_that_is_not_built_is_unknown() {
     for (marker, template, keys) in [
-        ("#top", "KEY = 1", "schedule language holidays vars extends incremental checks"),
+        ("#top", "KEY = 1", "schedule language holidays incremental checks"),
         ("#page", "KEY = 1", "form trailer"),
         ("#page", "KEY = 1", "on allow_gone database query slice_by"),
         ("#page", "paginate = { kind = 'page', param = 'p', KEY = 1 }", "pointer"),

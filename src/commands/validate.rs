@@ -14,6 +14,7 @@ pub fn run(console: &Console) -> Result<Exit> {
     for ready in &Project::open()?.sources {
         let source = &ready.source;
         warn_of_idle_pages(source);
+        source.unused_vars.iter().for_each(|problem| tracing::warn!("{problem}"));
         // Files are often checked where the secrets are not, as in CI.
         for problem in Vault::open(source).err().unwrap_or_default().0 {
             tracing::warn!("{problem}; `run` and `fetch` will need it");

@@ -12,6 +12,7 @@ use super::selector::{self, Find, Meta, Selector};
 use super::source::Source;
 use super::template::{Part, Template};
 use super::toml_file::Node;
+use super::var_encoding::Within;
 use crate::text::{excerpt, suggestion};
 
 #[derive(Debug, Serialize)]
@@ -36,7 +37,7 @@ impl Follow {
         let is_built_from_rows = follow.node("rows").and(follow.node("url")).is_some()
             && selector::KEYS.iter().all(|key| follow.node(key).is_none());
         let selector = if is_built_from_rows { Some(None) } else { Selector::read_from(&follow).map(Some) };
-        let url = follow.get("url", Template::read_for_link);
+        let url = follow.get("url", |node| Template::read_within(node, Within::Url));
         let rows = follow.node("rows").map_or(Some(Rows::default()), Rows::read);
         let carry = follow.node("carry").map_or(Some(BTreeMap::new()), carry);
         let page = follow.require("page", "name the kind of page that these links lead to")?.one_of("page kind", kinds);

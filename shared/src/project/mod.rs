@@ -5,6 +5,7 @@
 
 mod auth;
 mod column;
+mod extends;
 mod fetch;
 mod field_name;
 mod file_layout;
@@ -15,25 +16,35 @@ mod language;
 mod mask_key;
 mod names;
 mod origins;
+mod overriding;
 mod page;
 mod page_format;
 mod paging;
+mod parser_text;
 mod pattern;
+mod pointer;
 mod problem;
 mod quantity;
 mod query;
 mod request_body;
 mod rows;
+mod rule;
 mod selector;
 mod settings;
+mod slot;
 mod source;
 mod start;
 mod store_address;
+mod submission;
 mod table;
 mod template;
 mod toml_file;
+mod toml_tree;
+mod var_encoding;
+mod vars;
 mod xpath;
 
+use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -53,13 +64,16 @@ pub use pattern::Compiled;
 pub use problem::{Place, Problem, Problems};
 pub use quantity::{Rate, Share};
 pub use query::percent_encode;
-pub use request_body::RequestBody;
+pub use request_body::{BodyKind, RequestBody};
 pub use rows::{Level, Rows};
+pub use rule::{Rule, Ruling};
 pub use selector::{Find, Meta, Outside, Selector, TextKind, schema_name};
 pub use settings::{DatabaseUrl, Settings};
+pub use slot::Slot;
 pub use source::Source;
 pub use start::StartFile;
 pub use store_address::{BucketAddress, Cloud, StoreAddress, StoreCredentials};
+pub use submission::{Enctype, Entry, FieldValue, Submission};
 pub use table::{Load, Table};
 pub use template::{Part, Template};
 pub use toml_file::{Literal, LiteralKind};
@@ -80,12 +94,29 @@ pub fn read_sources(dir: &Path) -> Vec<Result<Source, Problems>> {
     files.sort();
     // Editors and macOS leave hidden files beside the real ones.
     let visible = files.iter().filter(|file| !file.starts_with('.'));
-    visible
+    let mut sources: Vec<_> = visible
         .filter_map(|file| {
             let (name, _) = file.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("toml"))?;
             let path = format!("{SOURCES}/{file}");
             let bytes = std::fs::read(dir.join(&path)).map_err(|error| Problems::of_file(&path, error));
             Some(bytes.and_then(|bytes| Source::read_in(dir, name, &path, &bytes)))
         })
-        .collect()
+        .collect();
+    point_out_templates(&mut sources);
+    sources
+}
+
+/// A file that fails by itself and works beneath another is probably a template in the wrong folder.
+fn point_out_templates(sources: &mut [Result<Source, Problems>]) {
+    let extended = sources.iter().flatten().flat_map(|source| source.templates.iter().map(move |file| (file, source)));
+    let extended: HashMap<_, _> = extended.map(|(file, source)| (file.clone(), source.path.clone())).collect();
+    for Problems(problems) in sources.iter_mut().filter_map(|source| source.as_mut().err()) {
+        let own = problems.first().map(|first| first.place.read_for.first().unwrap_or(&first.place.file));
+        if let Some((file, user)) = own.and_then(|file| extended.get_key_value(file)) {
+            problems.push(Place::at(file, None).problem(format!(
+                "every file in {SOURCES}/ is run as a source; if this one is only a template, as for {user}, \
+                 move it to templates/"
+            )));
+        }
+    }
 }

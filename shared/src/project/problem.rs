@@ -2,22 +2,36 @@
 
 use std::fmt;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+use indexmap::IndexMap;
+
+const SOURCES_SHOWN: usize = 3;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     /// Relative to the project, or the name of an environment variable.
     pub file: String,
     pub line: Option<usize>,
     /// The dotted key, or nothing for the file as a whole.
     pub key: String,
+    /// If the file is a template, the sources that it was read for.
+    pub read_for: Vec<String>,
 }
 
 impl Place {
+    pub fn at(file: &str, line: Option<usize>) -> Self {
+        Self { file: file.to_owned(), line, key: String::new(), read_for: Vec::new() }
+    }
+
+    pub(super) fn when_reading(self, source: &str) -> Self {
+        if self.file == source { self } else { Self { read_for: vec![source.to_owned()], ..self } }
+    }
+
     pub fn problem(&self, message: impl fmt::Display) -> Problem {
         Problem { place: self.clone(), message: message.to_string() }
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Problem {
     pub place: Place,
     pub message: String,
@@ -25,7 +39,7 @@ pub struct Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Place { file, line, key } = &self.place;
+        let Place { file, line, key, read_for } = &self.place;
         write!(f, "{file}")?;
         if let Some(line) = line {
             write!(f, ":{line}")?;
@@ -33,7 +47,12 @@ impl fmt::Display for Problem {
         if !key.is_empty() {
             write!(f, ": {key}")?;
         }
-        write!(f, ": {}", self.message)
+        write!(f, ": {}", self.message)?;
+        match read_for.split_at_checked(SOURCES_SHOWN) {
+            _ if read_for.is_empty() => Ok(()),
+            Some((shown, more @ [_, ..])) => write!(f, " (for {} and {} more)", shown.join(", "), more.len()),
+            _ => write!(f, " (for {})", read_for.join(", ")),
+        }
     }
 }
 
@@ -43,7 +62,22 @@ pub struct Problems(pub Vec<Problem>);
 
 impl Problems {
     pub fn of_file(file: &str, message: impl fmt::Display) -> Self {
-        Self(vec![Place { file: file.to_owned(), line: None, key: String::new() }.problem(message)])
+        Self(vec![Place::at(file, None).problem(message)])
+    }
+
+    /// Says a template's mistake once, however many sources meet it.
+    pub fn once_each(self) -> Self {
+        let mut sources_of: IndexMap<Problem, Vec<String>> = IndexMap::new();
+        for mut problem in self.0 {
+            let sources = std::mem::take(&mut problem.place.read_for);
+            sources_of.entry(problem).or_default().extend(sources);
+        }
+        let joined = sources_of.into_iter().map(|(mut problem, mut sources)| {
+            sources.dedup();
+            problem.place.read_for = sources;
+            problem
+        });
+        Self(joined.collect())
     }
 
     /// The value, unless there are problems.

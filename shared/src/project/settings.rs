@@ -35,7 +35,7 @@ impl Settings {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             Err(error) => return Err(Problems::of_file(FILE, error)),
         };
-        let (database, store, credentials) = toml_file::read(FILE, &bytes, |_, root| {
+        let (database, store, credentials) = toml_file::read(FILE, &bytes, |root| {
             let root = root.section(&["database", "store", "store_credentials"])?;
             Some((
                 root.get("database", |node| from_file(node, Self::DATABASE_VARIABLE, database_url)),
@@ -104,11 +104,11 @@ fn from_variable<T>(name: &str, parse: Parse<T>) -> Result<Option<T>, Problems> 
 
 /// Text in which `$${` stands for `${`. A placeholder is refused, so that none is ever sent as it stands.
 pub(super) fn without_placeholders(node: &Node) -> Option<String> {
-    let parts: Vec<&str> = node.text()?.trim().split("$${").collect();
-    if parts.iter().any(|part| part.contains("${")) {
+    let parts: Vec<&str> = node.raw_text()?.trim().split("$${").collect();
+    if parts.iter().any(|part| part.replace(super::vars::OPENING, "").contains("${")) {
         return node.fail("unknown placeholder; write `$${` for a literal `${`");
     }
-    Some(parts.join("${"))
+    Some(parts.iter().map(|part| node.fill_vars(part)).collect::<Option<Vec<_>>>()?.join("${"))
 }
 
 /// A Postgres address. It is displayed without its password.

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use url::Url;
 
 use super::column::{Conventions, Mask};
+use super::extends::{self, Merged};
 use super::fetch::FetchSettings;
 use super::follow::{self, Follow};
 use super::gates::Gates;
@@ -14,23 +15,39 @@ use super::mask_key::MaskKey;
 use super::names;
 use super::page::Page;
 use super::page_format::PageFormat;
-use super::problem::{Place, Problems};
+use super::problem::{Place, Problem, Problems};
 use super::selector::{Find, Meta, Selector};
 use super::start::StartFile;
 use super::table::Table;
 use super::toml_file::{self, Node};
+use super::{parser_text, vars};
 use crate::reading::{Carry, Link};
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
 
-const KEYS: &[&str] =
-    &["timezone", "language", "decimal_mark", "null_if", "mask_key", "fetch", "pages", "tables", "gates"];
+const KEYS: &[&str] = &[
+    "extends",
+    "without",
+    "vars",
+    "timezone",
+    "language",
+    "decimal_mark",
+    "null_if",
+    "mask_key",
+    "fetch",
+    "pages",
+    "tables",
+    "gates",
+];
 
 #[derive(Debug)]
 pub struct Source {
     pub name: String,
     /// The file, relative to the project.
     pub path: String,
+    /// The files that it extends, the nearest first.
+    pub templates: Vec<String>,
+    pub unused_vars: Vec<Problem>,
     pub timezone: TimeZone,
     pub fetch: FetchSettings,
     /// In name order, so that moving a section within the file changes nothing.
@@ -53,7 +70,10 @@ impl Source {
     }
 
     pub fn read_in(project: &Path, name: &str, path: &str, bytes: &[u8]) -> Result<Self, Problems> {
-        toml_file::read(path, bytes, |text, root| {
+        let Merged { tree, templates } = extends::read(project, path, bytes)?;
+        let vars = toml_file::walk(&tree, None, vars::read)?;
+        let has_vars = tree.get("vars").is_some() || !templates.is_empty();
+        toml_file::walk(&tree, has_vars.then_some(&vars), |root| {
             if let Err(why) = names::check_source(name) {
                 root.report(why);
             }
@@ -77,13 +97,15 @@ impl Source {
             let source = Self {
                 name: name.to_owned(),
                 path: path.to_owned(),
+                templates,
+                unused_vars: vars::unused(root),
                 fetch,
                 tables,
                 mask_key,
                 timezone: conventions.timezone,
                 pages,
                 gates,
-                parser_text: parser_text(text).unwrap_or_default(),
+                parser_text: parser_text::of(root).unwrap_or_default(),
                 secrets: root.secrets_of_file(),
             };
             // A part that could not be read is missing, and would be blamed again here.
@@ -230,16 +252,4 @@ fn by_name<'a>(node: Option<&Node<'a>>, what: &str) -> Vec<(&'a str, Node<'a>)> 
     }
     entries.sort_by_key(|(name, _)| *name);
     entries
-}
-
-/// The source without the keys that say where and how to fetch, or when to publish.
-fn parser_text(text: &str) -> Option<String> {
-    let mut source: toml::Table = text.parse().ok()?;
-    source.retain(|key, _| !matches!(key, "fetch" | "gates" | "mask_key"));
-    for (_, page) in source.get_mut("pages")?.as_table_mut()?.iter_mut() {
-        let is_for_fetching =
-            |key: &str| matches!(key, "start" | "start_file" | "sitemap" | "method" | "body" | "json_body");
-        page.as_table_mut()?.retain(|key, _| !is_for_fetching(key));
-    }
-    toml::to_string(&source).ok()
 }

@@ -41,7 +41,7 @@ impl StartFile {
                 Err(why) => {
                     bad_lines += 1;
                     if bad_lines <= BAD_LINES_SHOWN {
-                        node.report_at(&Place { file: path.to_owned(), line: Some(number), key: String::new() }, why);
+                        node.report_at(&Place::at(path, Some(number)), why);
                     }
                 }
             }
@@ -98,7 +98,7 @@ fn listed_url(entry: &str) -> Result<Url, String> {
 
 /// A URL of the source file, with its secrets as placeholders.
 pub(super) fn url(node: &Node) -> Option<Url> {
-    let text = Template::read(node)?.fill(None, &Carry::new(), |value, _| value.to_owned())?;
+    let text = Template::read_url(node)?.fill(None, &Carry::new(), |value, _| value.to_owned())?;
     checked(text.trim(), url_with_placeholders(text.trim())).map_or_else(|why| node.fail(why), Some)
 }
 

@@ -1,10 +1,12 @@
-//! Text with `${…}` placeholders, in which `$${` stands for a literal `${`.
+//! Text with `${…}` placeholders, in which `$${` stands for a literal `${`. Its vars are filled in as it is read.
 
 use std::fmt::Write;
 
 use serde::Serialize;
 
 use super::toml_file::Node;
+use super::var_encoding::Within;
+use super::vars;
 use crate::reading::Carry;
 use crate::secret::SecretName;
 use crate::text::excerpt;
@@ -25,16 +27,32 @@ pub enum Part {
 impl Template {
     /// Text in which only secrets may stand.
     pub(super) fn read(node: &Node) -> Option<Self> {
-        let template = Self::read_for_link(node)?;
-        if template.0.iter().any(|part| matches!(part, Part::Value | Part::Carry(_))) {
+        Self::read_for_link(node)?.without_link(node)
+    }
+
+    /// A URL in which only secrets may stand.
+    pub(super) fn read_url(node: &Node) -> Option<Self> {
+        Self::read_within(node, Within::Url)?.without_link(node)
+    }
+
+    fn without_link(self, node: &Node) -> Option<Self> {
+        if self.0.iter().any(|part| matches!(part, Part::Value | Part::Carry(_))) {
             return node.fail("`${value}` and `${carry:NAME}` come from a link, and this has none");
         }
-        Some(template)
+        Some(self)
     }
 
     /// Text in which a link's values may stand too.
     pub(super) fn read_for_link(node: &Node) -> Option<Self> {
-        let (mut parts, mut text, mut rest) = (Vec::new(), String::new(), node.text()?);
+        Self::read_within(node, Within::Text)
+    }
+
+    /// Like [`Self::read_for_link`], and each var is encoded for where it stands, unless it is the whole text.
+    pub(super) fn read_within(node: &Node, within: Within) -> Option<Self> {
+        let (mut parts, mut text, mut rest) = (Vec::new(), String::new(), node.raw_text()?);
+        let within = if vars::sole_name(rest.trim()).is_some() { Within::Text } else { within };
+        // The text before `text`, with a digit for each placeholder.
+        let mut earlier = String::new();
         while let Some((before, after)) = rest.split_once("${") {
             if let Some(before) = before.strip_suffix('$') {
                 text.extend([before, "${"]);
@@ -42,11 +60,16 @@ impl Template {
                 continue;
             }
             let (inner, after) =
-                after.split_once('}').or_else(|| node.fail("a `${` is not closed; write `$${` for a literal one"))?;
+                split_at_close(after).or_else(|| node.fail("a `${` is not closed; write `$${` for a literal one"))?;
             text.push_str(before);
-            parts.extend((!text.is_empty()).then(|| Part::Text(std::mem::take(&mut text))));
-            parts.push(placeholder(node, inner)?);
             rest = after;
+            if let Some(name) = inner.strip_prefix("var:") {
+                text.push_str(&within.encode(&node.require_var(name)?, &format!("{earlier}{text}")));
+                continue;
+            }
+            earlier.extend([&text, "0"]);
+            parts.extend((!text.is_empty()).then(|| Part::Text(std::mem::take(&mut text))));
+            parts.push(placeholder(node, &node.fill_vars(inner)?)?);
         }
         text.push_str(rest);
         parts.extend((!text.is_empty()).then_some(Part::Text(text)));
@@ -81,6 +104,14 @@ impl Template {
     }
 }
 
+/// What stands before the `}` that closes a placeholder, and what follows it. A var may stand within a secret's name.
+fn split_at_close(text: &str) -> Option<(&str, &str)> {
+    let of_vars: usize =
+        text.split_inclusive('}').take_while(|piece| piece.contains(vars::OPENING)).map(str::len).sum();
+    let close = of_vars + text[of_vars..].find('}')?;
+    Some((&text[..close], &text[close + 1..]))
+}
+
 fn placeholder(node: &Node, inner: &str) -> Option<Part> {
     if let Some(name) = SecretName::parse(inner) {
         node.uses_secret(&name);
@@ -90,7 +121,7 @@ fn placeholder(node: &Node, inner: &str) -> Option<Part> {
         Some(name) if !name.is_empty() => Some(Part::Carry(name.to_owned())),
         _ if inner == "value" => Some(Part::Value),
         _ => node.fail(format!(
-            "unknown placeholder {}; there are ${{env:NAME}}, ${{file:PATH}}, ${{value}} and ${{carry:NAME}}, \
+            "unknown placeholder {}; there are ${{var:NAME}}, ${{env:NAME}}, ${{file:PATH}}, ${{value}} and ${{carry:NAME}}, \
              and `$${{` is a literal `${{`",
             excerpt(inner)
         )),

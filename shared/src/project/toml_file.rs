@@ -11,60 +11,34 @@ use std::str::FromStr;
 
 use serde::Serialize;
 use strum::VariantNames;
-use toml::de::{DeTable, DeValue};
 
 use super::problem::{Place, Problem, Problems};
+use super::toml_tree::{Data, Tree};
+use super::vars::{self, Vars};
 use crate::secret::SecretName;
 use crate::text::{excerpt, suggestion};
 
 struct File<'a> {
-    path: &'a str,
-    line_starts: Vec<usize>,
+    root: &'a Tree,
+    /// With none, `${var:NAME}` in a selector or a regex is plain text.
+    vars: Option<&'a Vars>,
     problems: RefCell<Vec<Problem>>,
     secrets: RefCell<BTreeMap<SecretName, Place>>,
 }
 
-impl File<'_> {
-    fn place(&self, offset: Option<usize>, key: &str) -> Place {
-        let line = offset.map(|offset| self.line_starts.partition_point(|&start| start <= offset));
-        Place { file: self.path.to_owned(), line, key: key.to_owned() }
-    }
+/// Decodes and parses a file that has no template and no vars, and hands its root to `reader`.
+pub(super) fn read<T>(path: &str, bytes: &[u8], reader: impl FnOnce(&Node) -> Option<T>) -> Result<T, Problems> {
+    walk(&Tree::parse(path, bytes)?, None, reader)
 }
 
-/// Decodes and parses a file, and hands its text and root to `reader`.
-pub(super) fn read<T>(path: &str, bytes: &[u8], reader: impl FnOnce(&str, &Node) -> Option<T>) -> Result<T, Problems> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(offset, _)| offset + 1)).collect();
-    let file = File { path, line_starts, problems: RefCell::default(), secrets: RefCell::default() };
-    let refuse = |offset, message: &str| Problems(vec![file.place(offset, "").problem(message)]);
-    // UTF-16 with no BOM decodes without error, as text full of NULs.
-    if malformed || text.contains('\0') {
-        let offset = text.find([char::REPLACEMENT_CHARACTER, '\0']);
-        return Err(refuse(offset, "this is not UTF-8 text; save the file as UTF-8"));
-    }
-    let root = DeTable::parse(&text).map_err(|error| {
-        let offset = error.span().map(|span| span.start);
-        let line = file.place(offset, "").line.and_then(|line| text.lines().nth(line - 1));
-        refuse(offset, &format!("not valid TOML: {}{}", error.message(), syntax_hint(line.unwrap_or_default())))
-    })?;
-    let root = DeValue::Table(root.into_inner());
-    let value = reader(&text, &Node { file: &file, key: String::new(), offset: None, value: &root });
-    Problems(file.problems.take()).or(value)?.ok_or_else(|| refuse(None, "cannot be read"))
-}
-
-/// Names the characters that word processors and web pages slip into pasted text, which look right and are not.
-fn syntax_hint(line: &str) -> &'static str {
-    if line.contains(['“', '”', '‘', '’']) {
-        "; this line has curly quotes, and TOML needs straight ones"
-    } else if line.contains(['\u{a0}', '\u{200b}', '\u{3000}']) {
-        "; this line has a no-break, zero-width or wide space"
-    } else if line.trim_end().contains('\r') {
-        "; lines must end with LF or CRLF, not CR alone"
-    } else if line.contains('\\') && line.contains('"') {
-        "; text with a backslash goes in 'single quotes'"
-    } else {
-        ""
-    }
+pub(super) fn walk<T>(
+    root: &Tree,
+    vars: Option<&Vars>,
+    reader: impl FnOnce(&Node) -> Option<T>,
+) -> Result<T, Problems> {
+    let file = File { root, vars, problems: RefCell::default(), secrets: RefCell::default() };
+    let value = reader(&Node { file: &file, key: String::new(), tree: root });
+    Problems(file.problems.take()).or(value)?.ok_or_else(|| Problems::of_file(&root.file, "cannot be read"))
 }
 
 /// A value written in a source file for a column: a rule's bound, or what `map` gives.
@@ -89,8 +63,7 @@ pub enum LiteralKind {
 pub(super) struct Node<'a> {
     file: &'a File<'a>,
     key: String,
-    offset: Option<usize>,
-    value: &'a DeValue<'a>,
+    tree: &'a Tree,
 }
 
 impl<'a> Node<'a> {
@@ -113,7 +86,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn place(&self) -> Place {
-        self.file.place(self.offset, &self.key)
+        Place { key: self.key.clone(), ..Place::at(&self.tree.file, self.tree.line) }.when_reading(&self.file.root.file)
     }
 
     pub fn uses_secret(&self, name: &SecretName) {
@@ -125,23 +98,69 @@ impl<'a> Node<'a> {
         self.file.secrets.borrow().clone()
     }
 
-    fn expected<T>(&self, what: &str) -> Option<T> {
-        let found = self.value.type_str();
-        let article = if found.starts_with(['a', 'i']) { "an" } else { "a" };
-        self.fail(format!("expected {what}, found {article} {found}"))
+    /// Text that is one var and nothing else is a number or a boolean, if the var is.
+    fn data(&self) -> &'a Data {
+        let var = || self.file.root.get("vars")?.get(vars::sole_name(self.tree.written()?)?);
+        &var().filter(|var| self.file.vars.is_some() && var.written().is_none()).unwrap_or(self.tree).data
     }
 
+    fn expected<T>(&self, what: &str) -> Option<T> {
+        if self.tree.written().is_some() {
+            // An unknown var is the better explanation.
+            self.text()?;
+        }
+        self.fail(format!("expected {what}, found {}", self.data().kind()))
+    }
+
+    /// With its vars filled in.
     pub fn text(&self) -> Option<&'a str> {
-        self.value.as_str().or_else(|| self.expected("text in quotes"))
+        self.text_or("text in quotes")
+    }
+
+    fn text_or(&self, expected: &str) -> Option<&'a str> {
+        match &self.tree.data {
+            Data::Text { written, .. } if self.file.vars.is_none() || !written.contains(vars::OPENING) => Some(written),
+            Data::Text { written, filled } => filled.get_or_init(|| self.fill_vars(written)).as_deref(),
+            _ => self.expected(expected),
+        }
+    }
+
+    /// The text as it is written, with each `${var:NAME}` still in it.
+    pub fn raw_text(&self) -> Option<&'a str> {
+        self.tree.written().or_else(|| self.expected("text in quotes"))
+    }
+
+    /// Fills the vars in a part of [`Self::raw_text`].
+    pub fn fill_vars(&self, text: &str) -> Option<String> {
+        vars::fill(text, self, |name| Some(self.require_var(name)?.text))
+    }
+
+    /// The value that the source's `[vars]` gives this name.
+    pub fn var(&self, name: &str) -> Option<Literal> {
+        self.file.vars?.get(name).cloned()
+    }
+
+    pub fn require_var(&self, name: &str) -> Option<Literal> {
+        self.var(name).or_else(|| self.fail(vars::unknown(name, self.var_names())))
+    }
+
+    pub fn var_names(&self) -> Vec<&str> {
+        self.file.vars.into_iter().flat_map(Vars::keys).map(String::as_str).collect()
     }
 
     pub fn boolean(&self) -> Option<bool> {
-        self.value.as_bool().or_else(|| self.expected("true or false, without quotes"))
+        if let Data::Boolean(truth) = self.data() {
+            Some(*truth)
+        } else {
+            self.expected("true or false, without quotes")
+        }
     }
 
     pub fn integer<T: TryFrom<i64> + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Option<T> {
-        let integer = self.value.as_integer().or_else(|| self.expected("a whole number, without quotes"))?;
-        let number = i64::from_str_radix(integer.as_str(), integer.radix()).ok().and_then(|n| T::try_from(n).ok());
+        let Data::Integer { digits, radix } = self.data() else {
+            return self.expected("a whole number, without quotes");
+        };
+        let number = i64::from_str_radix(digits, *radix).ok().and_then(|n| T::try_from(n).ok());
         number
             .filter(|number| range.contains(number))
             .or_else(|| self.fail(format!("must be from {} to {}", range.start(), range.end())))
@@ -149,7 +168,7 @@ impl<'a> Node<'a> {
 
     /// Text in a small language of its own, of which `example` is a sample.
     pub fn written<T>(&self, example: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-        let text = self.value.as_str().or_else(|| self.expected(&format!("text such as {example}")))?;
+        let text = self.text_or(&format!("text such as {example}"))?;
         parse(text.trim()).or_else(|| self.fail(format!("cannot read {}; write it like {example}", excerpt(text))))
     }
 
@@ -167,13 +186,12 @@ impl<'a> Node<'a> {
     }
 
     pub fn literal(&self) -> Option<Literal> {
-        let (text, kind) = match self.value {
-            DeValue::String(text) => (text.to_string(), LiteralKind::Text),
-            DeValue::Datetime(time) => (time.to_string(), LiteralKind::Text),
-            DeValue::Boolean(truth) => (truth.to_string(), LiteralKind::Boolean),
-            DeValue::Float(number) => (number.as_str().trim_start_matches('+').to_owned(), LiteralKind::Number),
-            DeValue::Integer(number) if number.radix() == 10 => {
-                (number.as_str().trim_start_matches('+').to_owned(), LiteralKind::Number)
+        let (text, kind) = match self.data() {
+            Data::Text { .. } => (self.text()?.to_owned(), LiteralKind::Text),
+            Data::Time(time) => (time.to_string(), LiteralKind::Text),
+            Data::Boolean(truth) => (truth.to_string(), LiteralKind::Boolean),
+            Data::Float(digits) | Data::Integer { digits, radix: 10 } => {
+                (digits.trim_start_matches('+').to_owned(), LiteralKind::Number)
             }
             _ => return self.expected("text, a decimal number, a date, true or false"),
         };
@@ -191,24 +209,23 @@ impl<'a> Node<'a> {
 
     /// The items, if this is a list.
     pub fn items(&self) -> Option<Vec<Node<'a>>> {
-        let item = |item: &'a toml::Spanned<DeValue>| Node {
-            offset: Some(item.span().start),
-            value: item.get_ref(),
-            ..self.clone()
-        };
-        Some(self.value.as_array()?.iter().map(item).collect())
+        let Data::List(items) = &self.tree.data else { return None };
+        Some(items.iter().map(|tree| Node { tree, ..self.clone() }).collect())
     }
 
     /// The entries of a table whose keys the user chooses, in the file's order.
     pub fn entries(&self) -> Option<Vec<(&'a str, Node<'a>)>> {
-        let table = self.value.as_table().or_else(|| self.expected("a table"))?;
-        let entries = table.iter().map(|(name, value)| {
-            let offset = Some(name.span().start);
-            let name: &str = name.get_ref();
-            let key = if self.key.is_empty() { name.to_owned() } else { format!("{}.{name}", self.key) };
-            (name, Node { file: self.file, key, offset, value: value.get_ref() })
-        });
-        Some(entries.collect())
+        let table = self.tree.entries().or_else(|| self.expected("a table"))?;
+        Some(table.iter().map(|(name, tree)| (&**name, self.child(name, tree))).collect())
+    }
+
+    pub fn entry(&self, name: &str) -> Option<Node<'a>> {
+        Some(self.child(name, self.tree.get(name)?))
+    }
+
+    fn child(&self, name: &str, tree: &'a Tree) -> Node<'a> {
+        let key = if self.key.is_empty() { name.to_owned() } else { format!("{}.{name}", self.key) };
+        Node { file: self.file, key, tree }
     }
 
     /// A table that may hold only the `known` keys.
@@ -221,11 +238,16 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_text(&self) -> bool {
-        self.value.is_str()
+        matches!(self.data(), Data::Text { .. })
     }
 
     pub fn is_table(&self) -> bool {
-        self.value.is_table()
+        self.tree.entries().is_some()
+    }
+
+    /// As it is written.
+    pub fn to_toml(&self) -> Option<toml::Value> {
+        self.tree.to_toml()
     }
 }
 

@@ -25,6 +25,12 @@ pub enum Context {
     Text,
 }
 
+impl Context {
+    pub(crate) fn encode(self, value: &str) -> String {
+        encode(value, self)
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Vault {
     /// By placeholder.
