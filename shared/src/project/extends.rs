@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 
 use super::overriding;
 use super::problem::{Place, Problem, Problems};
-use super::toml_tree::{Data, Tree};
+use super::toml_tree::{Data, Entries, Tree};
 use crate::text::{excerpt, printable, suggestion};
 
 /// A source with all that it inherits. It no longer has `extends` or `without`.
@@ -36,6 +36,9 @@ fn merged(project: &Path, path: &str, mut tree: Tree) -> Result<Merged, Problems
             return Err(refuse(format!("these files go round in a circle: {path} → {}", templates.join(" → "))));
         }
         above.push(std::mem::replace(&mut tree, Tree::parse(&template, &bytes)?));
+        if tree.entries().is_some_and(Entries::is_empty) {
+            return Err(Problems::of_file(&template, "this template has no keys"));
+        }
     }
     if let Some(without) = tree.get("without") {
         return Err(problem(without, "without", "this drops keys of a template, and the file `extends` none".into()));

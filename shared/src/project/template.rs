@@ -64,7 +64,12 @@ impl Template {
             text.push_str(before);
             rest = after;
             if let Some(name) = inner.strip_prefix("var:") {
+                let is_opening = earlier.is_empty() && text.trim().is_empty();
                 text.push_str(&within.encode(&node.require_var(name)?, &format!("{earlier}{text}")));
+                // A site's address is often copied with a slash at its end.
+                if matches!(within, Within::Url) && text.ends_with('/') && rest.starts_with('/') && is_opening {
+                    text.pop();
+                }
                 continue;
             }
             earlier.extend([&text, "0"]);

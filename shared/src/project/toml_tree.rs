@@ -137,6 +137,8 @@ fn syntax_hint(line: &str) -> &'static str {
         "; this line has curly quotes, and TOML needs straight ones"
     } else if line.contains(['\u{a0}', '\u{200b}', '\u{3000}']) {
         "; this line has a no-break, zero-width or wide space"
+    } else if line.starts_with("```") {
+        "; leave out the ``` lines that Markdown puts around code"
     } else if line.trim_end().contains('\r') {
         "; lines must end with LF or CRLF, not CR alone"
     } else if line.contains('\\') && line.contains('"') {
