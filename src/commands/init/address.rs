@@ -9,8 +9,8 @@ use crate::exit::Usage;
 /// Of a query parameter's name, in lower case and without punctuation.
 #[rustfmt::skip]
 const SECRET_ENDINGS: &[&str] = &[
-    "key", "keyid", "token", "secret", "password", "passwd", "pwd", "passcode", "signature", "credential", "credentials",
-    "auth", "authorization", "jwt", "session", "sessionid", "sessid", "hmac",
+    "key", "keyid", "token", "secret", "password", "passwd", "pwd", "passcode", "signature", "credential",
+    "credentials", "auth", "authorization", "jwt", "session", "sessionid", "sessid", "hmac",
 ];
 const SECRET_NAMES: &[&str] = &["sig", "pass", "pw", "appid", "sid", "bearer", "accesscode", "authcode"];
 /// `pageToken` and `sort_key` open no door.

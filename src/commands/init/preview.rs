@@ -10,7 +10,7 @@ use crate::console::Console;
 
 const WIDTH: usize = 110;
 const CELL_WIDTH: usize = 32;
-const LONE_CELL_WIDTH: usize = 76;
+const LONE_CELL_WIDTH: usize = 72;
 
 pub fn show(console: &Console, draft: &Draft, scrubber: &Scrubber) -> Result<()> {
     let text = |cell: &Option<Value>, width: usize| {
@@ -18,7 +18,10 @@ pub fn show(console: &Console, draft: &Draft, scrubber: &Scrubber) -> Result<()>
     };
     if let [row] = draft.first_rows.as_slice() {
         let cells = draft.columns.iter().zip(row);
-        let rows = cells.map(|((name, kind), cell)| vec![name.clone(), kind.to_string(), text(cell, LONE_CELL_WIDTH)]);
+        let rows = cells.map(|((name, kind), cell)| {
+            let list = if matches!(cell, Some(Value::List(..))) { " list" } else { "" };
+            vec![name.clone(), format!("{kind}{list}"), text(cell, LONE_CELL_WIDTH)]
+        });
         return console.table(&["column", "type", "value"].map(|name| (name.to_owned(), false)), &Vec::from_iter(rows));
     }
     let mut rows: Vec<Vec<String>> =
