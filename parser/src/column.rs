@@ -7,6 +7,7 @@ use creel_shared::reading::Reason;
 use creel_shared::text::excerpt;
 use creel_shared::value::{Type, Value};
 
+use crate::expr::Cells;
 use crate::item::{Item, Match};
 use crate::select::{self, Manner, Scope, Selection};
 use crate::types::{self, Marks, Refusal};
@@ -35,7 +36,8 @@ impl ColumnReader {
             types::read_literal(column, literal).map_err(|refusal| problems.0.push(problem(refusal))).ok()
         };
         let rules = &column.rules;
-        let map = column.selector.map.iter().flat_map(|map| map.values());
+        // With an `expr`, what `map` gives is not yet the column's value.
+        let map = column.selector.map.iter().filter(|_| column.selector.expr.is_none()).flat_map(|map| map.values());
         let default = column.default.as_ref().map(|literals| literals.iter().filter_map(&mut read).collect());
         let reader = Self {
             default: default.and_then(|values| gather(column, values)),
@@ -58,10 +60,18 @@ impl ColumnReader {
         column: &Column,
         selection: &Selection,
         row: &Scope,
+        cells: Cells,
         marks: &mut Marks,
     ) -> Result<Option<Value>, Refusal> {
-        let mut found = find(column, selection, row);
-        let mut read = |item: Item| match &column.selector.map {
+        let (selector, mut found) = (&column.selector, find(column, selection, row, cells));
+        if selector.expr.is_some() {
+            found = selection.finished(found, selector, cells);
+            found.retain(|made| !made.as_ref().is_ok_and(|item| item.is_absent(&column.null_if)));
+        }
+        if matches!(&row.item, Item::Fields(fields) if fields.suggests_decimal_comma()) {
+            marks.doubt_lone_commas();
+        }
+        let mut read = |item: Item| match selector.map.as_ref().filter(|_| selector.expr.is_none()) {
             None => types::read(column, &item, selection, marks),
             Some(map) => {
                 let text = item.text();
@@ -127,11 +137,15 @@ fn gather(column: &Column, mut values: Vec<Value>) -> Option<Value> {
 /// What the page said, for the reject queue. Several matches are given as a JSON array.
 pub fn found_text(column: &Column, selection: &Selection, row: &Scope) -> Option<String> {
     let text = |found: Match| found.map_or_else(|unreadable| unreadable.text, |item| item.text().trimmed().to_owned());
-    let mut texts: Vec<String> = find(column, selection, row).into_iter().map(text).collect();
+    let mut texts: Vec<String> = find(column, selection, row, &[]).into_iter().map(text).collect();
     if texts.len() > 1 { Some(serde_json::Value::from(texts).to_string()) } else { texts.pop() }
 }
 
-fn find<'s>(column: &'s Column, selection: &'s Selection, row: &'s Scope<'s>) -> Vec<Match<'s>> {
+fn find<'s>(column: &'s Column, selection: &'s Selection, row: &'s Scope<'s>, cells: Cells) -> Vec<Match<'s>> {
     let verbatim = column.kind == Type::Json && column.selector.map.is_none();
-    selection.values(row, &column.selector, Manner { verbatim, every_match: column.list, null_if: &column.null_if })
+    selection.values(
+        row,
+        &column.selector,
+        Manner { verbatim, every_match: column.list, null_if: &column.null_if, cells },
+    )
 }

@@ -6,21 +6,28 @@
 //! This crate is internal to the `creel` binary. Its items may change in any release.
 #![doc(hidden)]
 
+mod binary;
 mod body;
 mod carry;
 mod column;
 mod describe;
 mod digest;
+pub mod draft;
 mod encoding;
+mod form;
+mod expr;
 mod format;
 mod html;
 mod item;
+mod js;
 mod jsonld;
 mod kind;
 mod link_header;
 mod links;
 mod loose_json;
 mod mask;
+mod near;
+mod on;
 mod paging;
 mod record;
 mod records;
@@ -33,17 +40,19 @@ mod text;
 mod types;
 mod verdict;
 mod wall;
+mod zip;
 
 use std::sync::Arc;
 
 use creel_shared::payload::Payload;
-use creel_shared::project::{Problems, Source};
+use creel_shared::project::{Problems, Ruling, Source};
 use creel_shared::reading::{Inherited, ParserVersion, Reader, Reading, Verdict};
 use creel_shared::response::{Fetch, Outcome, Via};
 use creel_shared::secret::Secret;
 
 use crate::kind::Kind;
 use crate::mask::Masker;
+pub use crate::near::Miss;
 
 /// Raise this with any change that reads an archived response differently, so that tables show the mix.
 const ENGINE_REVISION: u32 = 3;
@@ -75,6 +84,11 @@ impl Parser {
 impl Reader for Parser {
     fn version(&self) -> &ParserVersion {
         &self.version
+    }
+
+    fn ruling(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Option<Ruling> {
+        let kind = &self.kinds[self.source.kind_of(fetch).filter(|_| fetch.via != Via::Sitemap)?];
+        kind.select(fetch, body, inherited, |selection| Some(on::first(kind.page(), selection)?.0.verdict)).ok()?
     }
 
     fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading {

@@ -1,14 +1,17 @@
-//! One row of a table: its cells, or the faults that make it a reject.
+//! One row of a table: its cells, the faults that make it a reject, or nothing if `where` leaves it out.
 
-use creel_shared::project::{OnViolation, Problems, Table};
+use std::borrow::Cow;
+
+use creel_shared::project::{Expression, OnViolation, Problems, Table};
 use creel_shared::reading::{Fault, Reason, Record, Reject, Row};
 use creel_shared::value::Value;
 
 use crate::column::{self, BrokenRule, ColumnReader};
+use crate::item::Item;
 use crate::mask::{Masker, REDACTED};
-use crate::rows;
 use crate::select::Selection;
 use crate::types::{Marks, Refusal};
+use crate::{expr, rows};
 
 /// A Postgres index entry holds about 2,700 bytes, and the history's index has more in it than the key.
 const MAX_KEY_BYTES: usize = 2000;
@@ -27,6 +30,14 @@ pub struct Learnt {
     pub defaulted: Vec<u64>,
 }
 
+/// A row before it is judged. Columns are named by their places.
+struct Cells {
+    row: Row,
+    faults: Vec<Fault>,
+    defaulted: Vec<usize>,
+    unmasked: Vec<(usize, Value)>,
+}
+
 impl Learnt {
     pub fn new(table: &Table) -> Self {
         Self { marks: vec![Marks::default(); table.columns.len()], defaulted: vec![0; table.columns.len()] }
@@ -42,35 +53,21 @@ impl RecordReader {
         self.masker.is_some()
     }
 
-    pub fn read(&self, table: &Table, selection: &Selection, scope: &rows::Row, learnt: &mut Learnt) -> Record {
-        let mut row = Row { cells: Vec::with_capacity(self.columns.len()), flags: Vec::new() };
-        let (mut faults, mut defaulted) = (Vec::new(), Vec::new());
-        for (place, (reader, column)) in self.columns.iter().zip(&table.columns).enumerate() {
-            let cell = match scope {
-                Ok(scope) => reader.read(column, selection, scope, &mut learnt.marks[place]),
-                Err(unreadable) => Err(unreadable.refusal.clone()),
-            };
-            let cell = cell.and_then(|cell| match cell {
-                None => reader.stand_in(column).inspect(|cell| defaulted.extend(cell.is_some().then_some(place))),
-                found => Ok(found),
-            });
-            let cell = cell.unwrap_or_else(|Refusal { reason, detail }| {
-                faults.push(Fault { column: place, reason, detail });
-                None
-            });
-            for BrokenRule { rule, detail } in cell.iter().flat_map(|value| reader.broken_rules(column, value)) {
-                row.flags.push(format!("{}.{rule}", column.name));
-                if column.rules.on_violation == OnViolation::Reject {
-                    faults.push(Fault { column: place, reason: Reason::Rule, detail });
+    pub fn read(&self, table: &Table, selection: &Selection, scope: &rows::Row, learnt: &mut Learnt) -> Option<Record> {
+        let Cells { mut row, mut faults, defaulted, unmasked } = self.cells(table, selection, scope, &mut learnt.marks);
+        // A record that could not be split has no values for `where` to judge.
+        if let (Some(filter), Ok(found)) = (&table.filter, scope) {
+            match is_kept(filter, &row, unmasked, selection) {
+                Ok(false) => return None,
+                Ok(true) => {}
+                Err(Refusal { reason, detail }) => {
+                    faults.push(Fault { column: filter.columns().next().unwrap_or(0), reason, detail });
                 }
             }
-            row.cells.push(cell);
-        }
-        if let Some(masker) = &self.masker {
-            for (cell, column) in row.cells.iter_mut().zip(&table.columns) {
-                if let (Some(value), Some(mask)) = (cell, column.mask) {
-                    *value = masker.value(mask, value);
-                }
+            if let Item::Fields(fields) = &found.item
+                && let Some(shortfall) = fields.shortfall()
+            {
+                return self.read(table, selection, &Err(shortfall), learnt);
             }
         }
         if let Some(fault) = overlong_key(table, &row) {
@@ -80,7 +77,53 @@ impl RecordReader {
         if faults.is_empty() {
             defaulted.into_iter().for_each(|place| learnt.defaulted[place] += 1);
         }
-        self.judge(table, selection, scope, row, faults)
+        Some(self.judge(table, selection, scope, row, faults))
+    }
+
+    fn cells(&self, table: &Table, selection: &Selection, scope: &rows::Row, marks: &mut [Marks]) -> Cells {
+        let mut row = Row { cells: Vec::with_capacity(self.columns.len()), flags: Vec::new() };
+        let (mut faults, mut defaulted, mut unmasked) = (Vec::new(), Vec::new(), Vec::new());
+        let mut unread = Vec::new();
+        for (place, (reader, column)) in self.columns.iter().zip(&table.columns).enumerate() {
+            let cell = match scope {
+                // It would only repeat that column's fault in other words.
+                Ok(_)
+                    if column
+                        .selector
+                        .expr
+                        .iter()
+                        .flat_map(Expression::columns)
+                        .any(|input| unread.contains(&input)) =>
+                {
+                    unread.push(place);
+                    row.cells.push(None);
+                    continue;
+                }
+                Ok(scope) => reader.read(column, selection, scope, &row.cells, &mut marks[place]),
+                Err(unreadable) => Err(unreadable.refusal.clone()),
+            };
+            let cell = cell.and_then(|cell| match cell {
+                None => reader.stand_in(column).inspect(|cell| defaulted.extend(cell.is_some().then_some(place))),
+                found => Ok(found),
+            });
+            let mut cell = cell.unwrap_or_else(|Refusal { reason, detail }| {
+                faults.push(Fault { column: place, reason, detail });
+                unread.push(place);
+                None
+            });
+            for BrokenRule { rule, detail } in cell.iter().flat_map(|value| reader.broken_rules(column, value)) {
+                row.flags.push(format!("{}.{rule}", column.name));
+                if column.rules.on_violation == OnViolation::Reject {
+                    faults.push(Fault { column: place, reason: Reason::Rule, detail });
+                }
+            }
+            // Masked at once, so that no later column's `expr` can copy it.
+            if let (Some(value), Some(mask), Some(masker)) = (&mut cell, column.mask, &self.masker) {
+                unmasked.push((place, std::mem::replace(value, masker.value(mask, value))));
+            }
+            row.cells.push(cell);
+        }
+        Cells { row, faults, defaulted, unmasked }
     }
 
     fn judge(
@@ -107,6 +150,14 @@ impl RecordReader {
     }
 }
 
+fn is_kept(filter: &Expression, row: &Row, unmasked: Vec<(usize, Value)>, page: &Selection) -> Result<bool, Refusal> {
+    let mut cells = Cow::Borrowed(row.cells.as_slice());
+    for (place, value) in unmasked {
+        cells.to_mut()[place] = Some(value);
+    }
+    expr::holds(filter, &cells, page)
+}
+
 /// A text that could not be split into its fields may hold any of them.
 fn hide(reject: &mut Reject, table: &Table, masker: &Masker) {
     for (found, column) in reject.found.iter_mut().zip(&table.columns) {
@@ -121,6 +172,9 @@ fn hide(reject: &mut Reject, table: &Table, masker: &Masker) {
         match reason {
             Reason::Missing | Reason::Rule | Reason::TooLong | Reason::BadRecord => {}
             Reason::BadJson => *detail = "the text is not JSON, and is not shown because of a `mask`".to_owned(),
+            Reason::BadExpr if detail.starts_with("`where`") => {
+                *detail = "`where` failed, and the cause is not shown because of a `mask`".to_owned();
+            }
             _ if table.columns[*column].mask.is_none() => {}
             _ => *detail = "the value is not shown because of its `mask`".to_owned(),
         }

@@ -1,4 +1,4 @@
-//! A table's records on one page. Each match of `rows` gives exactly one: a row or a reject.
+//! A table's records on one page. Each match of `rows` gives exactly one: a row, a reject, or one more that is filtered.
 
 use std::ops::ControlFlow::Continue;
 
@@ -17,7 +17,7 @@ use crate::shape::Shape;
 use crate::types::Marks;
 
 /// Past either of these, a file's records are not held, but read again when the loader is ready for them.
-const MOST_HELD: usize = 10_000;
+pub const MOST_HELD: usize = 10_000;
 const MOST_BYTES_HELD: u64 = 1 << 20;
 
 #[derive(Debug)]
@@ -62,15 +62,21 @@ impl TableReader {
         mut learnt: Learnt,
         visit: Visit,
     ) -> Result<(), String> {
-        self.survey(table)
-            .each_row(selection, &mut |row| visit(self.records.read(table, selection, &row, &mut learnt)))
-            .map(drop)
+        let mut read =
+            |row: Row| self.records.read(table, selection, &row, &mut learnt).map_or(Continue(()), &mut *visit);
+        self.survey(table).each_row(selection, &mut read).map(drop)
     }
 
     fn survey<'a>(&self, table: &'a Table) -> Survey<'a> {
         let selectors = table.columns.iter().map(|column| (&column.selector, column.is_required())).collect();
         let is_table = table.columns.iter().any(|column| column.selector.reads_body());
-        Survey { rows: &table.rows, selectors, is_table, is_private: self.records.is_private(), takes_short: false }
+        Survey {
+            rows: &table.rows,
+            selectors,
+            is_table,
+            is_private: self.records.is_private(),
+            takes_short: table.filter.is_some(),
+        }
     }
 
     fn pass(
@@ -87,13 +93,18 @@ impl TableReader {
             _ => 0,
         };
         let (mut held, mut shape, mut count, mut has_row) = (Vec::new(), Shape::default(), 0, false);
+        let mut filtered = 0;
         learnt.defaulted.fill(0);
         let outermost = self.survey(table).each_row(selection, &mut |row| {
             let record = self.records.read(table, selection, &row, learnt);
             if let Some(digest) = &mut digest {
-                add_found(digest, table, selection, &row, &record);
+                add_found(digest, table, selection, &row, record.as_ref());
             }
             row.iter().for_each(|scope| shape.add(&scope.item, body));
+            let Some(record) = record else {
+                filtered += 1;
+                return Continue(());
+            };
             // A blank body says nothing, so it must not turn optional columns to NULL. Its reject stays: that
             // keeps the page's earlier row from passing as removed.
             if !(body.is_blank() && matches!(record, Record::Row(_))) {
@@ -106,6 +117,7 @@ impl TableReader {
         let too_many = (count > most_held).then(|| learnt.clone());
         let reading = TableReading {
             records: if too_many.is_some() { Records::default() } else { Records::Held(held) },
+            filtered,
             fields: shape.finish(),
             defaulted: learnt.defaulted.clone(),
             ..TableReading::empty(self.place)
@@ -115,10 +127,11 @@ impl TableReader {
 }
 
 /// Takes texts and not values, which can depend on a page's address and time.
-fn add_found(digest: &mut Digest, table: &Table, selection: &Selection, scope: &Row, record: &Record) {
+fn add_found(digest: &mut Digest, table: &Table, selection: &Selection, scope: &Row, record: Option<&Record>) {
     for (place, column) in table.columns.iter().enumerate().filter(|(_, column)| column.selector.reads_body()) {
-        let is_as_found = column.kind == Type::Text && column.selector.map.is_none() && column.mask.is_none();
-        let cell = if let Record::Row(row) = record { row.cells[place].as_ref() } else { None };
+        let is_changed = column.selector.map.is_some() || column.selector.expr.is_some() || column.mask.is_some();
+        let is_as_found = column.kind == Type::Text && !is_changed;
+        let cell = if let Some(Record::Row(row)) = record { row.cells[place].as_ref() } else { None };
         match (cell, scope) {
             (Some(Value::Text(text)), _) if is_as_found => digest.add(Some(text)),
             (_, Ok(scope)) => digest.add(column::found_text(column, selection, scope).as_deref()),

@@ -77,14 +77,9 @@ fn all_problems_of_a_file_are_reported_together_in_line_order() {
 #[test]
 fn a_key_that_is_not_built_is_unknown() {
     for (marker, template, keys) in [
-        ("#top", "KEY = 1", "schedule language holidays incremental checks"),
-        ("#page", "KEY = 1", "form trailer"),
-        ("#page", "KEY = 1", "on allow_gone database query slice_by"),
-        ("#page", "paginate = { kind = 'page', param = 'p', KEY = 1 }", "pointer"),
-        ("#page", "next = { css = 'a', KEY = 1 }", "form set"),
-        ("#table", "KEY = 1", "member where"),
-        ("#columns", "a = { css = 'a', KEY = 1 }", "js expr"),
-        ("#columns", "a = { css = 'a', KEY = 1 }", "scale"),
+        ("#top", "KEY = 1", "schedule holidays incremental checks"),
+        ("#page", "KEY = 1", "trailer"),
+        ("#page", "KEY = 1", "allow_gone database query slice_by"),
     ] {
         for key in keys.split(' ') {
             assert_refused_at(marker, &[(&template.replace("KEY", key), &format!("{key}: unknown key"))]);
@@ -188,6 +183,41 @@ fn bad_requests_paging_and_carried_values_are_refused() {
         ],
     );
     assert_refused_at("#columns", &[("a = { meta = 'carry:price' }", "no `follow` carries \"price\" to pages.list")]);
+}
+
+#[test]
+fn bad_forms_pointers_and_rules_are_refused() {
+    let pointer = |keys: &str, body: &str| format!("paginate = {{ kind = 'page', {keys} }}\n{body}");
+    assert_refused_at(
+        "#page",
+        &[
+            ("form = 'q=lamps'", "give the fields as a table"),
+            ("form = { filter.town = 'Hull' }", "in quotes"),
+            ("form = { id = '${value}' }", "a start page or sitemap entry has none"),
+            ("body = 'a=1'\nform = { a = 1 }", "keep this or `form`"),
+            ("next = { set.page.css = 'a' }", "`form` is missing"),
+            ("next = { form = { css = 'form' } }", "give the CSS alone"),
+            ("next = { form = '//form' }", "looks like XPath"),
+            ("next = { form = 'form', css = 'a.next' }", "goes in `set`"),
+            ("next = { form = 'form', set.page = { cs = 'a' } }", "did you mean `css`?"),
+            ("next = { form = 'form', set.page.meta = 'carry:page' }", "no `follow` carries"),
+            (&pointer("pointer = '/page'", ""), "points into `json_body`, and there is none"),
+            (&pointer("pointer = '$.variables.page'", "json_body = {}"), "write it like \"/variables/after\""),
+            (&pointer("pointer = '/a~b'", "json_body = {}"), "~0 for a ~"),
+            (&pointer("pointer = '/query/page'", "json_body.query = 'x'"), "has no such place"),
+            (&pointer("pointer = '/list/1'", "json_body.list = [1]"), "has no such place"),
+            (&pointer("pointer = '/page'", "json_body.page = 'one'"), "write a whole number there"),
+            (&pointer("pointer = '/page', param = 'page'", "json_body = {}"), "keep one of them"),
+            (&pointer("param = '/page'", "json_body = {}"), "use `pointer`"),
+            ("on = [{ verdict = 'gone' }]", "would take every response"),
+            ("on = [{ status = 400 }]", "`verdict` is missing"),
+            ("on = [{ status = 400, verdict = 'retry' }]", "is not one of ok, blocked, unexpected, gone, failed"),
+            ("on = [{ status = '4xx', verdict = 'gone' }]", "expected a whole number"),
+            ("on = [{ status = 40, verdict = 'gone' }]", "must be from 200"),
+            ("on = [{ status = 302, verdict = 'gone' }]", "redirects are followed"),
+            ("on = [{ when = 'not enabled', verdict = 'gone' }]", "expected a selector"),
+        ],
+    );
 }
 
 #[test]

@@ -13,7 +13,9 @@ use creel_shared::text::excerpt;
 use serde_json::Value as Json;
 
 use crate::body::Body;
+use crate::expr::{self, Cells};
 use crate::item::{Item, Match, Unreadable};
+use crate::js;
 use crate::text::Text;
 use crate::types::Refusal;
 use steps::{Alternative, Reach, alternatives};
@@ -38,6 +40,8 @@ pub struct Manner<'a> {
     pub verbatim: bool,
     pub every_match: bool,
     pub null_if: &'a [String],
+    /// The columns above, for `expr`.
+    pub cells: Cells<'a>,
 }
 
 /// One response, as its selectors see it.
@@ -46,6 +50,8 @@ pub struct Selection<'a> {
     pub response: &'a Response,
     pub inherited: &'a Inherited,
     pub body: &'a Body<'a>,
+    /// The name of the file in a zip that `body` is.
+    pub member: Option<&'a str>,
     pub page: Scope<'static>,
     /// The last text that `json` parsed: the columns of a table tend to read one large script.
     embedded: RefCell<Option<(String, Rc<Json>)>>,
@@ -53,7 +59,15 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub fn new(fetch: &'a Fetch, response: &'a Response, body: &'a Body<'a>, inherited: &'a Inherited) -> Self {
-        Self { fetch, response, inherited, body, page: Scope::new(Item::Page, None), embedded: RefCell::new(None) }
+        Self {
+            fetch,
+            response,
+            inherited,
+            body,
+            member: None,
+            page: Scope::new(Item::Page, None),
+            embedded: RefCell::new(None),
+        }
     }
 
     pub fn finds_in<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector) -> bool {
@@ -79,13 +93,31 @@ impl<'a> Selection<'a> {
         self.every(scope, selector, &reference, &|_| true)
     }
 
-    /// The first match as text or JSON, after `map`; nothing if it is absent.
+    /// The first match as text or JSON, after every step; nothing if it is absent.
     pub fn mapped_value<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector) -> Option<Match<'s>> {
-        let found = self.values(scope, selector, Manner::default()).pop()?;
-        Some(found.and_then(|item| map(item, selector)))
+        self.finished(self.values(scope, selector, Manner::default()), selector, &[]).pop()
     }
 
-    /// Text or JSON, before `map`, with what is absent left out: at most one, unless every match is wanted.
+    /// The last steps, `map` and `expr`. What `expr` makes null is absent.
+    pub fn finished<'s>(&self, found: Vec<Match<'s>>, selector: &'s Selector, cells: Cells) -> Vec<Match<'s>> {
+        let mapped = found.into_iter().map(|found| found.and_then(|item| map(item, selector)));
+        let Some(expression) = &selector.expr else { return mapped.collect() };
+        let compute = |item: Option<Item>| {
+            let text = || item.as_ref().map(|item| item.text().trimmed().to_owned()).unwrap_or_default();
+            let made = expr::value(expression, item.as_ref(), cells, self);
+            made.map_err(|refusal| Unreadable { text: text(), refusal })
+        };
+        let settle = |item: Item<'s>| Some(item.settled(false)).filter(|item| !item.is_absent(&[]));
+        let inputs = mapped.map(|found| found.map(settle)).filter(|input| !matches!(input, Ok(None)));
+        let mut made: Vec<Match> = inputs.map(|input| input.and_then(compute)).collect();
+        if made.is_empty() && (expression.expects_absence || matches!(selector.find, Find::Computed)) {
+            made.push(compute(None));
+        }
+        made.retain(|made| !made.as_ref().is_ok_and(|item| item.is_absent(&[])));
+        made
+    }
+
+    /// Text or JSON, before `map` and `expr`, with what is absent left out: at most one, unless every match is wanted.
     pub fn values<'s>(&'s self, row: &'s Scope<'s>, selector: &'s Selector, manner: Manner) -> Vec<Match<'s>> {
         let scope = self.scope_of(row, selector);
         if std::ptr::addr_eq(scope, row) {
@@ -117,15 +149,14 @@ impl<'a> Selection<'a> {
                 Find::First(choices) => {
                     let choice = &choices[alternative.find];
                     let verbatim = manner.verbatim || !selector.json.is_empty();
-                    let found = self.values(scope, choice, Manner { verbatim, ..manner }).into_iter();
-                    found.map(|found| found.and_then(|item| map(item, choice))).collect()
+                    self.finished(self.values(scope, choice, Manner { verbatim, ..manner }), choice, manner.cells)
                 }
                 _ => self.find(&scope.item, alternative, reach, manner.verbatim),
             };
             let mut found = self.narrow(found, alternative, reach);
-            for item in found.iter_mut().flatten() {
-                *item = std::mem::replace(item, Item::Page).settled(manner.verbatim);
-            }
+            let settle =
+                |item: Item<'s>| item.json().and_then(js::code_in).map_or(Ok(item.settled(manner.verbatim)), Err);
+            found = found.into_iter().map(|found| found.and_then(settle)).collect();
             found.retain(|found| match found {
                 Ok(item) => !item.is_absent(manner.null_if),
                 Err(unreadable) => !manner.null_if.contains(&unreadable.text),
@@ -157,8 +188,7 @@ impl<'a> Selection<'a> {
                 Find::First(choices) => self.every(scope, &choices[find], &Some, counts),
                 _ => self.find(&scope.item, alternative, Reach::All, false),
             };
-            let found = self.narrow(found, alternative, Reach::All).into_iter();
-            let mapped = found.map(|found| found.and_then(|item| map(item, selector)));
+            let mapped = self.finished(self.narrow(found, alternative, Reach::All), selector, &[]).into_iter();
             let mut matches: Vec<_> = mapped.filter_map(|found| found.map(finish).transpose()).collect();
             if matches.iter().flatten().any(counts) {
                 return matches;

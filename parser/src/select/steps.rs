@@ -14,7 +14,7 @@ use crate::html::{Css, Element};
 use crate::item::{Item, Match, Unreadable};
 use crate::text::Text;
 use crate::types::json;
-use crate::{carry, jsonld, loose_json, records};
+use crate::{carry, js, jsonld, loose_json, records};
 
 /// One choice from each of a selector's fallback lists.
 #[derive(Clone, Copy)]
@@ -39,10 +39,10 @@ impl Reach {
 
 pub fn alternatives(selector: &Selector) -> impl Iterator<Item = Alternative<'_>> {
     let finds = match &selector.find {
-        Find::Here | Find::Meta(_) => 1,
+        Find::Here | Find::Computed | Find::Meta(_) => 1,
         Find::Css(list) => list.len(),
         Find::Xpath(list) => list.len(),
-        Find::JsonLd(list) => list.len(),
+        Find::JsonLd(list) | Find::Js(list) => list.len(),
         Find::Field(list) => list.len(),
         Find::First(list) => list.len(),
     };
@@ -68,6 +68,8 @@ impl<'a> Selection<'a> {
         };
         match &selector.find {
             Find::Here | Find::First(_) => vec![Ok(scope.borrowed())],
+            Find::Computed => Vec::new(),
+            Find::Js(list) => self.assigned(scope, &list[find]),
             Find::Meta(meta) => self.meta(meta).into_iter().map(Ok).collect(),
             Find::Css(list) => within_reach(&mut self.css(scope, &list[find]).map(Item::Element).map(Ok)),
             Find::Xpath(list) => match (self.body.document(), scope.element()) {
@@ -97,6 +99,17 @@ impl<'a> Selection<'a> {
         document.into_iter().flat_map(|document| document.select(css)).chain(of_row)
     }
 
+    /// A body that is no document is a script itself.
+    fn assigned<'s>(&'s self, scope: &Item<'s>, name: &str) -> Vec<Match<'s>> {
+        if let Some(row) = scope.element() {
+            return js::within(row, name).into_iter().map(|value| value.map(Cow::Owned).map(Item::Json)).collect();
+        }
+        self.body.assigned.get(name, || match self.body.document() {
+            Some(document) => js::within(document.root(), name),
+            None => js::assigned(self.body.text(), name),
+        })
+    }
+
     fn linked_items<'s>(&'s self, scope: &'s Item<'s>, kind: &str) -> Vec<Cow<'s, Json>> {
         let within = |roots: &'s [Json]| jsonld::items(roots, kind).into_iter().map(Cow::Borrowed).collect();
         match (scope, scope.element()) {
@@ -113,6 +126,7 @@ impl<'a> Selection<'a> {
             Meta::ParentUrl => Text::new(shown(self.inherited.parent.as_ref()?)),
             Meta::FetchedAt => Text::new(self.fetch.received_at().to_string()),
             Meta::ContentHash => Text::new(self.response.hash.to_string()),
+            Meta::Member => Text::new(self.member?),
             Meta::Header(name) => Text::new(self.response.headers.get(name)?),
             Meta::Carry { name, .. } => return carry::item(&self.inherited.carry, name),
         }))

@@ -4,7 +4,7 @@
 
 pub mod json;
 mod money;
-mod number;
+pub mod number;
 mod time;
 
 use bigdecimal::BigDecimal;

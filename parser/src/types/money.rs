@@ -109,6 +109,10 @@ fn sign(before: &str, after: &str) -> Sign {
         let is_whole = is_only_currency(outside) && is_only_currency(&after[closing + 1..]);
         return if is_whole { Sign::Minus } else { Sign::Unclear };
     }
+    // A table may put the closing bracket in a cell of its own.
+    if lead.trim_end().strip_suffix('(').is_some_and(is_only_currency) && !after.contains(')') {
+        return Sign::Unclear;
+    }
     // Ledgers write `4.50-` for a debit, and shops for "and up".
     if after.strip_prefix('-').is_some_and(is_only_currency) { Sign::Unclear } else { Sign::Plus }
 }

@@ -10,7 +10,7 @@ use creel_shared::value::Type;
 use super::Refusal;
 
 /// Far inside what `numeric` holds, and small enough that no arithmetic on a number is slow.
-const MAX_DIGITS: usize = 1000;
+pub const MAX_DIGITS: usize = 1000;
 const MAX_EXPONENT: u32 = 1000;
 
 /// What a column says about how its numbers are written.
@@ -31,9 +31,15 @@ impl From<&Column> for Notation {
 pub struct Marks {
     saw_decimal_comma: bool,
     assumed_english: bool,
+    /// The file is of a kind that is written where the comma is the decimal mark.
+    doubts_commas: bool,
 }
 
 impl Marks {
+    pub fn doubt_lone_commas(&mut self) {
+        self.doubts_commas = true;
+    }
+
     /// Whether a number was read the English way before the evidence against that turned up.
     pub fn was_misled(&self) -> bool {
         self.saw_decimal_comma && self.assumed_english
@@ -175,7 +181,7 @@ fn english_unless_in_doubt(text: &str, kind: Type, marks: &mut Marks) -> Result<
         Type::Integer => text.ends_with(".000"),
         _ => false,
     };
-    if is_unlikely || marks.saw_decimal_comma {
+    if is_unlikely || marks.saw_decimal_comma || (marks.doubts_commas && text.contains(',')) {
         return Err(Flaw::LoneMark { grouped: text.replace(['.', ','], ""), fractional: text.replace(',', ".") });
     }
     marks.assumed_english = true;

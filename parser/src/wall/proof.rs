@@ -38,7 +38,7 @@ impl Wall {
 
 /// No wall has JSON with the very paths that a source asks for.
 fn reads_data(selector: &Selector) -> bool {
-    tells(selector) && selector.leaves().all(|leaf| !leaf.json.is_empty())
+    tells(selector) && selector.leaves().all(|leaf| !leaf.json.is_empty() || matches!(leaf.find, Find::Js(_)))
 }
 
 /// Whether it was written for this site's pages, and would not match on just any.
@@ -46,7 +46,7 @@ fn tells(selector: &Selector) -> bool {
     selector.leaves().all(|leaf| {
         let has_pattern = leaf.regex.as_ref().is_some_and(|regex| !regex.text.contains("<title"));
         match &leaf.find {
-            Find::Meta(_) => false,
+            Find::Meta(_) | Find::Computed => false,
             Find::JsonLd(types) => {
                 !types.iter().any(|name| SITE_WIDE_TYPES.iter().any(|known| known.eq_ignore_ascii_case(name)))
             }

@@ -1,16 +1,22 @@
 //! The parser's tests, through its public interface and in one binary.
 #![cfg(test)]
 
+mod binary;
 mod drafts;
 mod echoes;
+mod expressions;
 mod files;
 mod fixtures;
+mod forms;
 mod harness;
 mod html_tables;
+mod near;
+mod on_rules;
 mod properties;
 mod masks;
 mod nesting;
 mod requests;
+mod scripts;
 mod selectors;
 mod sheets;
 mod sitemaps;
@@ -21,3 +27,4 @@ mod types;
 mod verdicts;
 mod walls;
 mod xpath;
+mod zips;

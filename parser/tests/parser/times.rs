@@ -103,3 +103,15 @@ fn a_format_takes_names_in_the_declared_language() {
     check_texts(keys, &[("mar 04 de mar del 25", "2025-03-04"), ("mié 31 de dic del 25", "2025-12-31")]);
     check_texts("type = 'date', format = '%d-%b-%y'", &[("3-Sep-25", "2025-09-03"), ("3-Sept-25", "2025-09-03")]);
 }
+
+#[test]
+fn random_times_in_written_forms_read_back() {
+    let forms =
+        ["%A, %B %-d, %Y at %-I:%M:%S %p", "%-d %b %Y %H:%M:%S UTC", "%Y.%m.%d %T", "%Y年%-m月%-d日 %-H時%M分%S秒"];
+    let (site, mut random) = (crate::types::column("type = 'timestamp'"), fastrand::Rng::with_seed(5));
+    for form in forms.iter().cycle().take(400) {
+        let time = jiff::Timestamp::from_second(random.i64(-3_000_000_000..5_000_000_000)).unwrap();
+        let text = time.strftime(form).to_string();
+        assert_eq!(site.records(crate::harness::JSON, format!("[{text:?}]")), [time.to_string()], "{text}");
+    }
+}

@@ -86,7 +86,7 @@ fn money_is_the_one_amount_with_its_sign() {
 
 #[test]
 fn money_in_doubt_is_refused() {
-    let ambiguous = ["1.299", "$10 - $20", "35€ 99", "19⁹⁹", "- $44.99", "4.50-", "Large ($4.50)", "-5 or 5"];
+    let ambiguous = ["1.299", "$10 - $20", "35€ 99", "19⁹⁹", "- $44.99", "4.50-", "Large ($4.50)", "-5 or 5", "(1,582"];
     check_texts("type = 'money'", &ambiguous.map(|text| (text, "AMBIGUOUS_NUMBER")));
     let bad = ["Free", "20%", "$1.2M", "3万円", "99¢", "$..75"];
     check_texts("type = 'money'", &bad.map(|text| (text, "BAD_NUMBER")));
@@ -139,4 +139,10 @@ fn a_key_too_long_for_an_index_is_rejected() {
     let (a, b) = ("a".repeat(1000), "b".repeat(1000));
     let read = site.records(JSON, json!([[a, b], [a, format!("{b}b")]]).to_string());
     assert_eq!(read, [format!("{a}|{b}"), "TOO_LONG".to_owned()]);
+}
+
+#[test]
+fn a_lone_comma_in_a_file_of_semicolons_is_ambiguous() {
+    let site = Site::new("", "", "n = { field = 'n', type = 'decimal' }");
+    assert_eq!(site.records("text/csv", "id;n\na;1,299\nb;51.507\n"), ["AMBIGUOUS_NUMBER", "51.507"]);
 }

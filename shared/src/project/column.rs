@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use regex::Regex;
 use serde::{Serialize, Serializer};
 
+use super::expression::Columns;
 use super::language::Language;
 use super::names;
 use super::pattern::{self, Compiled};
@@ -142,12 +143,12 @@ impl Conventions {
 }
 
 impl Column {
-    pub(super) fn read(name: &str, node: &Node, source: &Conventions) -> Option<Self> {
+    pub(super) fn read(name: &str, node: &Node, source: &Conventions, columns: Columns) -> Option<Self> {
         if let Err(why) = names::check_column(name) {
             node.report(why);
         }
         let column = Selector::section(node, &[KEYS, &RULE_KEYS].concat())?;
-        let selector = Selector::read_from(&column);
+        let selector = Selector::read_among(&column, Some(columns));
         let kind = column.node("type").map_or(Some(Type::Text), Node::choice)?;
         forbid_idle_keys(&column, kind);
         let Conventions { timezone, decimal_mark, language, null_if } = source.overridden_by(&column);

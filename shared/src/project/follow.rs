@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::meta::Meta;
 use super::problem::Place;
 use super::rows::Rows;
-use super::selector::{self, Find, Meta, Selector};
+use super::selector::{self, Find, Selector};
 use super::source::Source;
 use super::template::{Part, Template};
 use super::toml_file::Node;

@@ -82,6 +82,9 @@ impl Rows {
                     Some(r#"`jsonld` cannot look within these `rows`; add from = "page""#)
                 }
                 Some(Level::Each(_)) if matches!(leaf.find, Find::JsonLd(_)) => None,
+                Some(Level::Each(rows)) if matches!(leaf.find, Find::Js(_)) && !rows.gives_elements() => {
+                    Some(r#"`js` cannot look within these `rows`; add from = "page""#)
+                }
                 Some(Level::Each(rows)) if leaf.needs_html() && !rows.gives_elements() => Some(
                     r#"`css`, `xpath` and `attr` read elements, and the `rows` are not elements; add from = "page"?"#,
                 ),

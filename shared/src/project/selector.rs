@@ -6,18 +6,17 @@ use regex::Regex;
 use serde::Serialize;
 use serde_json_path::JsonPath;
 
+use super::expression::{Columns, Expression};
 use super::field_name::FieldName;
+use super::meta::Meta;
 use super::pattern::{self, Compiled};
-use super::problem::Place;
 use super::toml_file::{Literal, Node, Section};
 use super::xpath::XPath;
-use crate::response::Headers;
-use crate::text::{excerpt, suggestion};
 
 /// The keys that find. A selector has one, or none if it looks at its row itself.
-const FINDERS: [&str; 6] = ["css", "xpath", "jsonld", "field", "meta", "first"];
-pub(super) const KEYS: [&str; 12] =
-    ["css", "xpath", "jsonld", "field", "meta", "first", "from", "text", "attr", "json", "regex", "map"];
+const FINDERS: [&str; 7] = ["css", "xpath", "jsonld", "js", "field", "meta", "first"];
+pub(super) const KEYS: [&str; 14] =
+    ["css", "xpath", "jsonld", "js", "field", "meta", "first", "from", "text", "attr", "json", "regex", "map", "expr"];
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Selector {
@@ -37,6 +36,8 @@ pub struct Selector {
     pub regex: Option<Compiled<Regex>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub map: Option<IndexMap<String, Literal>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expr: Option<Expression>,
 }
 
 /// Each list holds fallbacks, in order.
@@ -45,10 +46,14 @@ pub struct Selector {
 pub enum Find {
     /// The row itself, or the page where there is no row.
     Here,
+    /// Nothing: `expr` computes the value.
+    Computed,
     Css(Vec<Compiled<scraper::Selector>>),
     Xpath(Vec<Compiled<XPath>>),
     /// Types, without `https://schema.org/`.
     JsonLd(Vec<String>),
+    /// Names as they are written, such as `window.__data`.
+    Js(Vec<String>),
     Field(Vec<FieldName>),
     Meta(Meta),
     /// These have taken over the `from`, `text` and `attr` that stood beside the list.
@@ -73,23 +78,12 @@ pub enum TextKind {
     Html,
 }
 
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Meta {
-    Url,
-    ParentUrl,
-    FetchedAt,
-    ContentHash,
-    /// In lower case.
-    Header(String),
-    Carry {
-        name: String,
-        #[serde(skip)]
-        place: Place,
-    },
-}
-
 impl Selector {
+    /// One that finds, and has no other step.
+    pub fn bare(find: Find) -> Self {
+        Self { find, from: None, text: None, attr: None, json: Vec::new(), regex: None, map: None, expr: None }
+    }
+
     /// A table that holds a selector and nothing else.
     pub(super) fn read(node: &Node) -> Option<Self> {
         Self::read_from(&Self::section(node, &[])?)
@@ -104,12 +98,22 @@ impl Selector {
     }
 
     pub(super) fn read_from(section: &Section) -> Option<Self> {
-        if KEYS.iter().all(|key| matches!(*key, "map" | "from") || section.node(key).is_none()) {
+        Self::read_among(section, None)
+    }
+
+    /// A column's selector, whose `expr` can read the columns above it.
+    pub(super) fn read_among(section: &Section, columns: Option<Columns>) -> Option<Self> {
+        let selects = KEYS.iter().any(|key| !matches!(*key, "map" | "from" | "expr") && section.node(key).is_some());
+        if !selects && section.node("expr").is_none() {
             return section.lacks(
-                "nothing is selected; give `css`, `xpath`, `jsonld`, `field`, `json`, `attr`, `regex` or `meta`",
+                "nothing is selected; give `css`, `xpath`, `jsonld`, `js`, `field`, `json`, `attr`, `regex`, `meta` \
+                 or `expr`",
             );
         }
-        let find = find(section);
+        if !selects {
+            section.forbid(&["map", "from"], "this is for what is selected, and `expr` stands alone");
+        }
+        let find = if selects { find(section, columns) } else { Some(Find::Computed) };
         if section.node("attr").is_some() {
             section.forbid(&["text"], "`attr` is read in place of the text; keep one of them");
         }
@@ -119,7 +123,8 @@ impl Selector {
         let json = section.each("json", pattern::json_path);
         let regex = section.get("regex", pattern::regex);
         let map = section.get("map", map);
-        let mut selector = Self { find: find?, from, text, attr, json, regex, map };
+        let expr = section.get("expr", |node| Expression::read(node, selects, columns));
+        let mut selector = Self { find: find?, from, text, attr, json, regex, map, expr };
         selector.hand_down();
         Some(selector)
     }
@@ -150,6 +155,16 @@ impl Selector {
         }
     }
 
+    /// Its leaves, and the `meta` that its expressions name.
+    pub(super) fn parts(&self) -> Vec<&Self> {
+        let mut parts = match &self.find {
+            Find::First(choices) => choices.iter().flat_map(Self::parts).collect(),
+            _ => vec![self],
+        };
+        parts.extend(self.expr.iter().flat_map(Expression::metas));
+        parts
+    }
+
     /// Whether the first step needs an element, of HTML or XML, to work on.
     pub fn needs_html(&self) -> bool {
         self.leaves().all(|leaf| match leaf.find {
@@ -171,7 +186,7 @@ impl Selector {
 
     /// Whether anything that it gives comes from the body.
     pub fn reads_body(&self) -> bool {
-        self.leaves().any(|leaf| !matches!(leaf.find, Find::Meta(_)))
+        self.leaves().any(|leaf| !matches!(leaf.find, Find::Meta(_) | Find::Computed))
     }
 
     /// Whether what it finds can still be an element, in which `css` and `attr` can look further.
@@ -179,28 +194,32 @@ impl Selector {
         let finds_elements = match &self.find {
             Find::Css(_) | Find::Xpath(_) | Find::Field(_) => true,
             Find::First(choices) => choices.iter().any(Self::gives_elements),
-            Find::Here | Find::JsonLd(_) | Find::Meta(_) => false,
+            Find::Here | Find::Computed | Find::JsonLd(_) | Find::Js(_) | Find::Meta(_) => false,
         };
         let narrows = self.text.is_some() || self.attr.is_some() || !self.json.is_empty() || self.regex.is_some();
-        finds_elements && !narrows && self.map.is_none()
+        finds_elements && !narrows && self.map.is_none() && self.expr.is_none()
     }
 }
 
-fn find(section: &Section) -> Option<Find> {
+fn find(section: &Section, columns: Option<Columns>) -> Option<Find> {
     let mut given = FINDERS.into_iter().filter(|key| section.node(key).is_some());
     let Some(key) = given.next() else { return Some(Find::Here) };
     let why = format!("`{key}` already finds; keep one of them, or try both in turn with `first`");
     section.forbid(&given.collect::<Vec<_>>(), &why);
-    if matches!(key, "meta" | "jsonld") {
+    if matches!(key, "meta" | "jsonld" | "js") {
         section.forbid(&["attr", "text"], &format!("this reads an element, and `{key}` gives none; keep one of them"));
     }
     Some(match key {
         "css" => Find::Css(section.each(key, pattern::css)),
         "xpath" => Find::Xpath(section.each(key, XPath::read)),
         "jsonld" => Find::JsonLd(section.each(key, schema_type)),
+        "js" => Find::Js(section.each(key, js_name)),
         "field" => Find::Field(section.each(key, FieldName::read)),
-        "first" => Find::First(Some(section.each(key, Selector::read)).filter(|choices| !choices.is_empty())?),
-        _ => Find::Meta(section.get(key, meta)?),
+        "first" => {
+            let choices = section.each(key, |node| Selector::read_among(&Selector::section(node, &[])?, columns));
+            Find::First(Some(choices).filter(|choices| !choices.is_empty())?)
+        }
+        _ => Find::Meta(section.get(key, Meta::read)?),
     })
 }
 
@@ -223,21 +242,17 @@ fn attr(node: &Node) -> Option<String> {
     Some(name.to_owned())
 }
 
-fn meta(node: &Node) -> Option<Meta> {
-    const NAMES: [&str; 6] = ["url", "parent_url", "fetched_at", "content_hash", "header:NAME", "carry:NAME"];
-    let text = node.text()?;
-    if let Some(name) = text.strip_prefix("carry:") {
-        return Some(Meta::Carry { name: name.trim().to_owned(), place: node.place() });
-    }
-    match (text, text.strip_prefix("header:").map(|name| name.trim().to_ascii_lowercase())) {
-        ("url", _) => Some(Meta::Url),
-        ("parent_url", _) => Some(Meta::ParentUrl),
-        ("fetched_at", _) => Some(Meta::FetchedAt),
-        ("content_hash", _) => Some(Meta::ContentHash),
-        (_, Some(name)) if Headers::is_private(&name) => node.fail(format!("{name} is private and is never stored")),
-        (_, Some(name)) if !name.is_empty() => Some(Meta::Header(name)),
-        _ => node.fail(format!("{} is not known about a response; {}", excerpt(text), suggestion(text, NAMES))),
-    }
+/// The parts of a script's name for a value, without the global object, which may be written or not.
+pub fn js_path<'a>(parts: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    parts.into_iter().skip_while(|part| matches!(*part, "window" | "self" | "globalThis" | "this")).collect()
+}
+
+fn js_name(node: &Node) -> Option<String> {
+    node.written(r#""window.__data" or "App.state"; to look inside the value, add `json`"#, |name| {
+        let is_part = |part: &&str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$-".contains(c));
+        let path = js_path(name.split('.'));
+        (!path.is_empty() && path.iter().all(is_part)).then(|| name.to_owned())
+    })
 }
 
 fn map(node: &Node) -> Option<IndexMap<String, Literal>> {

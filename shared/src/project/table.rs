@@ -3,12 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Conventions, Mask};
+use super::expression::{Columns, Expression};
+use super::member::MemberPattern;
 use super::names;
 use super::rows::Rows;
+use super::selector::Selector;
 use super::toml_file::{Node, Section};
 use crate::value::Type;
 
-const KEYS: [&str; 8] = ["page", "rows", "key", "columns", "load", "partition_by", "history", "order_by"];
+const KEYS: &[&str] =
+    &["page", "member", "rows", "where", "key", "columns", "load", "partition_by", "history", "order_by"];
 
 /// Postgres allows 1,600, and creel's working tables add their own.
 const MAX_COLUMNS: usize = 1000;
@@ -21,8 +25,12 @@ pub struct Table {
     pub name: String,
     /// The place, in the source, of the kind of page that holds the rows.
     pub page: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub member: Vec<MemberPattern>,
     pub rows: Rows,
     pub columns: Vec<Column>,
+    #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
+    pub filter: Option<Expression>,
     /// Empty for `append` and `by_page`, and maybe for `partition`.
     pub key: Vec<usize>,
     pub load: Load,
@@ -55,21 +63,30 @@ impl Load {
 }
 
 impl Table {
+    pub(super) fn filter_metas(&self) -> impl Iterator<Item = &Selector> {
+        self.filter.iter().flat_map(Expression::metas)
+    }
+
     pub(super) fn read(name: &str, node: &Node, kinds: &[&str], conventions: &Conventions) -> Option<Self> {
         if let Err(why) = names::check_table(name) {
             node.report(why);
         }
-        let table = node.section(&KEYS)?;
+        let table = node.section(KEYS)?;
         let page = table.require("page", "name the kind of page that holds the rows");
         let page = page.and_then(|node| node.one_of("page kind", kinds));
+        let member = table.each("member", MemberPattern::read);
         let rows = table.node("rows").map_or(Some(Rows::default()), Rows::read);
         let columns_node = table.require("columns", &format!("add [tables.{name}.columns]"))?;
         let declared = columns_node.entries()?;
         if !(1..=MAX_COLUMNS).contains(&declared.len()) {
             columns_node.report(format!("a table has from 1 to {MAX_COLUMNS} columns"));
         }
-        let columns: Vec<_> = declared.iter().map(|(name, node)| Column::read(name, node, conventions)).collect();
         let names: Vec<&str> = declared.iter().map(|(name, _)| *name).collect();
+        let above = |known| Columns { names: &names, known };
+        let columns = declared.iter().enumerate();
+        let columns: Vec<_> =
+            columns.map(|(at, (name, node))| Column::read(name, node, conventions, above(at))).collect();
+        let filter = table.get("where", |node| Expression::read(node, false, Some(above(names.len()))));
         let column_list = |key| column_list(&table, key, &names, &columns);
         let (key, partition_by) = (column_list("key"), column_list("partition_by"));
         let order_by = table.get("order_by", |node| comparable_column(node, &names, &columns));
@@ -98,8 +115,10 @@ impl Table {
         Some(Self {
             name: name.to_owned(),
             page: page?,
+            member,
             rows: rows?,
             columns,
+            filter,
             key,
             load,
             partition_by,
