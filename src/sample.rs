@@ -71,6 +71,9 @@ impl Sample {
         let hash = payload.hash().map_err(unreadable)?;
         // Under another URL, the file's name must still say what it is.
         let headers = url.as_ref().and_then(|_| content_type(path)).map(|kind| ("content-type", kind.as_bytes()));
+        // A run would not unpack it either. With no type it would be read as a page of noise.
+        let is_packed = path.extension().is_some_and(|ending| ending == "gz");
+        let headers = if is_packed { Some(("content-type", &b"application/gzip"[..])) } else { headers };
         let url = match url {
             Some(url) => url,
             None => Url::from_file_path(std::path::absolute(path)?)

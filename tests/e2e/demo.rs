@@ -24,6 +24,7 @@ fn the_demo_tells_its_story_twice_in_its_own_database_and_store() {
     );
     let prices = "select array_agg(price order by _valid_from) from shop.products_history where sku = 'W-101'";
     assert_eq!(demo.value(prices), "{89.00,79.00,94.00}");
+    demo.creel("test", 0).prints("1 fixture: 1 passed");
     assert_eq!(demo.value("select array_agg(status order by id) from creel.runs"), "{succeeded,partial,succeeded}");
 }
 

@@ -97,7 +97,11 @@ impl Demo<'_> {
             "\n5. The shop saw {requests} requests during the reparse. The history and the table are right."
         ))?;
         self.creel(&["sql", HISTORY], Exit::Success).await?;
-        self.creel(&["sql", TABLE], Exit::Success).await
+        self.creel(&["sql", TABLE], Exit::Success).await?;
+
+        self.say("\n6. Keep the redesigned page as a fixture, so that `creel test` notices a selector that breaks.")?;
+        let page = format!("http://{address}/product/W-101");
+        self.creel(&["test", "shop", "--add", &page, "--name", "product", "--bless"], Exit::Success).await
     }
 
     fn invite(&self) -> Result<()> {
@@ -108,6 +112,7 @@ impl Demo<'_> {
             (r#"sql "select id, status, rows_updated from creel.runs""#, "the ledger"),
             ("rejects list --all", "the rows that the redesign broke, now fixed"),
             ("raw ls shop", "every response, as it came"),
+            ("try shop fixtures/shop/product.html", "what the source reads from one page"),
             ("db url", "an address for psql"),
             ("db stop", "stop the database when you are done"),
         ] {

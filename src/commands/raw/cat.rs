@@ -6,7 +6,7 @@ use std::pin::pin;
 use anyhow::{Context, Result};
 use clap::Args;
 use creel_shared::archive::{Archive, RawKey};
-use creel_shared::response::Request;
+use creel_shared::response::{Fetch, Request};
 use creel_shared::run_id::RunId;
 use creel_shared::secret::{shown, url_with_placeholders};
 use creel_shared::text::{excerpt, printable};
@@ -43,7 +43,8 @@ pub async fn run(console: &Console, Cat { source, wanted, run }: Cat) -> Result<
         (_, Ok(url)) => {
             let runs = super::chosen_runs(console, &archive, &source, run.as_slice()).await?;
             let url = Request::get(url).url;
-            latest(&archive, runs, &url).await?.with_context(|| {
+            let found = latest(&archive, runs, |fetch| is_at(fetch, &url)).await?;
+            found.and_then(|(_, fetch)| Some(fetch.response()?.raw_key.clone())).with_context(|| {
                 let place = run.map_or(format!("the archive of {source}"), |run| format!("run {run}"));
                 let ls = console.command(&format!("raw ls {source}"));
                 format!("{place} has no response for {url}; `{ls}` lists what there is")
@@ -68,8 +69,17 @@ pub async fn run(console: &Console, Cat { source, wanted, run }: Cat) -> Result<
     Ok(Exit::Success)
 }
 
-async fn latest(archive: &Archive, runs: Vec<RunId>, url: &Url) -> Result<Option<RawKey>> {
-    let mut latest: Option<((Timestamp, RunId), RawKey)> = None;
+pub fn is_at(fetch: &Fetch, url: &Url) -> bool {
+    [&fetch.request.url, fetch.final_url()].iter().any(|own| shown(own) == shown(url))
+}
+
+/// The latest of the wanted lines that have a response, with its run.
+pub async fn latest(
+    archive: &Archive,
+    runs: Vec<RunId>,
+    is_wanted: impl Fn(&Fetch) -> bool,
+) -> Result<Option<(RunId, Fetch)>> {
+    let mut latest: Option<((Timestamp, RunId), Fetch)> = None;
     for run in runs.into_iter().rev() {
         // Imported runs can overlap, so an older one is passed over only if it had ended by then.
         if let Some(((time, _), _)) = &latest
@@ -80,15 +90,13 @@ async fn latest(archive: &Archive, runs: Vec<RunId>, url: &Url) -> Result<Option
         let mut lines = pin!(archive.lines(vec![run]));
         while let Some((_, fetch)) = lines.try_next().await? {
             let when = (fetch.fetched_at, run);
-            if let Some(response) = fetch.response()
-                && [&fetch.request.url, fetch.final_url()].iter().any(|own| shown(own) == shown(url))
-                && latest.as_ref().is_none_or(|(best, _)| *best <= when)
+            if fetch.response().is_some() && is_wanted(&fetch) && latest.as_ref().is_none_or(|(best, _)| *best <= when)
             {
-                latest = Some((when, response.raw_key.clone()));
+                latest = Some((when, fetch));
             }
         }
     }
-    Ok(latest.map(|(_, key)| key))
+    Ok(latest.map(|((_, run), fetch)| (run, fetch)))
 }
 
 /// Keeps line breaks and tabs, which only lay the text out.

@@ -1,6 +1,6 @@
 //! `creel raw`: the archive itself. Only `import` writes to it, or needs a database.
 
-mod cat;
+pub mod cat;
 mod export;
 mod import;
 mod ls;

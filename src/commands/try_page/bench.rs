@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use creel_parser::Parser;
+use creel_parser::{Miss, Parser};
 use creel_shared::project::{Page, Problems, Source};
 use creel_shared::reading::{Inherited, Reader, Reading};
 use creel_shared::response::{Fetch, Request};
-use creel_shared::secret::{ScrubbingReader, Secret};
+use creel_shared::secret::{Scrubber, ScrubbingReader, Secret};
 use creel_shared::text::{excerpt, suggestion};
 
 use crate::exit::Usage;
@@ -18,6 +18,7 @@ const SOURCES: &str = "sources";
 pub struct Bench {
     pub source: Arc<Source>,
     pub reader: Arc<dyn Reader>,
+    parser: Parser,
 }
 
 /// Each source's name and file, in name order.
@@ -51,8 +52,8 @@ pub fn read_source(wanted: &str) -> Result<Source> {
 impl Bench {
     pub fn new(source: Source, mask_key: Option<&Secret>) -> Result<Self, Problems> {
         let source = Arc::new(source);
-        let parser = Parser::with_mask_key(source.clone(), mask_key)?;
-        Ok(Self { reader: Arc::new(ScrubbingReader::new(parser, source.clone())), source })
+        let parser = || Parser::with_mask_key(source.clone(), mask_key);
+        Ok(Self { reader: Arc::new(ScrubbingReader::new(parser()?, source.clone())), parser: parser()?, source })
     }
 
     pub fn kind_named(&self, name: &str) -> Result<&Page, Usage> {
@@ -65,10 +66,21 @@ impl Bench {
     pub fn read(&self, sample: &Sample, page: &Page, inherited: &Inherited) -> Reading {
         self.reader.read(&as_kind(&sample.fetch, page, inherited), &sample.payload, inherited)
     }
+
+    /// Hints quote the page, so the secrets that it echoes are taken out of them.
+    pub fn misses(&self, sample: &Sample, page: &Page, inherited: &Inherited) -> Result<Vec<Miss>> {
+        let mut scrubber = Scrubber::default();
+        for (secret, placeholder) in Scrubber::recover(&sample.fetch.notes.echoes, &sample.payload)? {
+            scrubber.add(&secret, &placeholder);
+        }
+        let mut misses = self.parser.misses(&as_kind(&sample.fetch, page, inherited), &sample.payload, inherited);
+        misses.iter_mut().flat_map(|miss| &mut miss.hints).for_each(|hint| *hint = scrubber.message(hint));
+        Ok(misses)
+    }
 }
 
 /// A file was never requested, so it is given the request that its kind would have sent, which `next` builds on.
-pub fn as_kind(fetch: &Fetch, page: &Page, inherited: &Inherited) -> Fetch {
+fn as_kind(fetch: &Fetch, page: &Page, inherited: &Inherited) -> Fetch {
     let asked = || page.request(fetch.request.url.clone(), Some(""), &inherited.carry);
     let is_bare = fetch.page.is_none() && fetch.request == Request::get(fetch.request.url.clone());
     let request = is_bare.then(asked).flatten().unwrap_or_else(|| fetch.request.clone());

@@ -13,7 +13,7 @@ use anyhow::Result;
 use clap::Args;
 use creel_fetcher::Single;
 use creel_shared::project::Page;
-use creel_shared::reading::{Inherited, Reading};
+use creel_shared::reading::{Inherited, Reading, Verdict};
 use creel_shared::response::Request;
 use creel_shared::secret::{Vault, shown};
 use url::Url;
@@ -174,10 +174,19 @@ impl<'a> Trial<'a> {
         if !sample.fetch.redirects.is_empty() {
             console.line(&format!("redirected to {}", shown(sample.fetch.final_url())))?;
         }
-        if let Reading::Ok(content) = reading {
-            text::View { console, source, shows_all: self.arguments.all, screen: grid::screen_width() }
-                .content(content)?;
+        if sample.payload.size() == 0 && reading.reason().is_none() {
+            console.line("the body is empty")?;
         }
-        Ok(())
+        let view = text::View { console, source, shows_all: self.arguments.all, screen: grid::screen_width() };
+        match reading {
+            Reading::Ok(content) => view.content(content)?,
+            Reading::NotOk { verdict: Verdict::Unexpected, .. } => {}
+            // A wall or an error is not the page that the selectors were written for.
+            Reading::NotOk { .. } => return Ok(()),
+        }
+        if matches!(reading, Reading::Ok(content) if content.is_declared_empty) {
+            return Ok(());
+        }
+        view.misses(&self.bench.misses(sample, choice.page, &self.inherited)?)
     }
 }

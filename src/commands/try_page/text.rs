@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow::{Break, Continue};
 
 use anyhow::{Result, anyhow};
+use creel_parser::Miss;
 use creel_shared::project::{Source, Table};
 use creel_shared::reading::{Content, Link, Reason, Record, Row};
 use creel_shared::records::TableReading;
@@ -54,6 +55,16 @@ impl View<'_> {
         }
         self.links(&content.links)?;
         content.tables.iter().try_for_each(|read| self.table(&self.source.tables[read.table], read))
+    }
+
+    pub fn misses(&self, misses: &[Miss]) -> Result<()> {
+        for Miss { key, selector, share, hints } in misses {
+            let rows = share.map(|(missed, all)| format!(" in {missed} of {all} rows")).unwrap_or_default();
+            let excuse = if matches!(key.as_str(), "next" | "cursor") { ", as on a last page" } else { "" };
+            self.lines([String::new(), format!("{key}: {selector} found nothing{rows}{excuse}")])?;
+            self.lines(hints.iter().map(|hint| format!("  {hint}")))?;
+        }
+        Ok(())
     }
 
     fn links(&self, links: &[Link]) -> Result<()> {
