@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use creel_shared::run_id::RunId;
 
+use crate::commands::init::Init;
 use crate::commands::raw::RawCommand;
 use crate::commands::rejects::RejectsCommand;
+use crate::commands::test::Test;
 use crate::commands::try_page::Try;
 
 const EXIT_CODES: &str = "\
@@ -68,10 +70,14 @@ pub enum Command {
         #[arg(value_name = "DIR", default_value = "creel-demo")]
         folder: PathBuf,
     },
+    /// Start a project. Given a URL, draft a source that loads its rows
+    Init(Init),
     /// Check every file of the project, with no network or database
     Validate,
     /// Show what a source reads from a file or URL, and what is near a selector that missed. Nothing is stored
     Try(Try),
+    /// Read the saved pages in fixtures/, and show how their rows differ from the expected ones
+    Test(Test),
     /// Fetch and load sources: all of them, unless some are named
     Run {
         #[arg(value_name = "SOURCE")]

@@ -2,12 +2,14 @@
 
 mod db;
 mod demo;
+pub mod init;
 mod load;
 pub mod raw;
 pub mod rejects;
 mod reparse;
 mod run;
 mod sql;
+pub mod test;
 pub mod try_page;
 mod validate;
 
@@ -21,7 +23,9 @@ use crate::stop::Stop;
 
 pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
     if let Some(dir) = &options.dir {
-        std::env::set_current_dir(dir).map_err(|error| Usage(format!("cannot work in {}: {error}", dir.display())))?;
+        let made = if matches!(command, Command::Init(_)) { std::fs::create_dir_all(dir) } else { Ok(()) };
+        made.and_then(|()| std::env::set_current_dir(dir))
+            .map_err(|error| Usage(format!("cannot work in {}: {error}", dir.display())))?;
     }
     let console = &Console::new(options.json, options.dir.as_deref());
     let stop = &Stop::on_signals()?;
@@ -30,8 +34,11 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Run { sources } => run::run(console, stop, &sources, Fetching::Run).await,
         Command::Fetch { source } => run::run(console, stop, &[source], Fetching::Fetch).await,
         Command::Demo { folder } => stop.or(demo::run(&options, &folder)).await,
+        Command::Init(arguments) => stop.at_once(init::run(console, arguments)).await,
+        Command::Validate if init::awaits_a_source() => init::validate(console),
         Command::Validate => validate::run(console),
         Command::Try(arguments) => stop.at_once(try_page::run(console, arguments)).await,
+        Command::Test(arguments) => stop.at_once(test::run(console, arguments)).await,
         Command::Load { source, accept, note } => stop.or(load::run(console, &source, accept, note)).await,
         Command::Reparse { source, start, dry_run, accept } => {
             stop.or(reparse::run(console, &source, start.as_deref(), dry_run, accept)).await
