@@ -1,12 +1,11 @@
 //! One hop as it goes on the wire. Only here are placeholders filled and credentials added to a page's request,
 //! and only for an origin that may have them.
 
-use creel_shared::project::Page;
-use creel_shared::project::percent_encode;
+use creel_shared::project::{BodyKind, Enctype, Page, percent_encode};
 use creel_shared::response::Request;
 use creel_shared::secret::Context;
 use reqwest::Method;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, ORIGIN, REFERER};
 use url::{Origin, Url, form_urlencoded};
 
 use crate::cookies::Cookies;
@@ -22,7 +21,8 @@ const JSON: HeaderValue = HeaderValue::from_static("application/json");
 #[derive(Clone, Copy)]
 pub(crate) struct Trip<'a> {
     pub request: &'a Request,
-    pub body_is_json: bool,
+    /// It submits a form of its parent, so its body is not the one that its kind declares.
+    pub is_submission: bool,
     /// The kind of page that is asked for, if it is one.
     pub page: Option<&'a Page>,
     /// The page that links to it.
@@ -48,7 +48,7 @@ impl<'a> Trip<'a> {
     pub fn new(request: &'a Request) -> Self {
         Self {
             request,
-            body_is_json: false,
+            is_submission: false,
             page: None,
             parent: None,
             conditions: None,
@@ -95,6 +95,16 @@ impl<'a> Outgoing<'a> {
             }
         }
 
+        // A site's guard against forged posts asks where the form was. A path could hold a secret, so it is not told.
+        let is_of_own_page = |parent| vault.address(parent).is_some_and(|parent| parent.origin() == origin);
+        if trip.is_submission && hop.body.is_some() && trip.parent.is_some_and(is_of_own_page) {
+            for (name, path) in [(ORIGIN, ""), (REFERER, "/")] {
+                if let Ok(value) = HeaderValue::try_from(origin.ascii_serialization() + path) {
+                    headers.entry(name).or_insert(value);
+                }
+            }
+        }
+
         let body = match &hop.body {
             Some(_) if trip.login.is_some() && !is_trusted => return Err(body_withheld(&address)),
             Some(body) if trip.login.is_some() => {
@@ -102,8 +112,14 @@ impl<'a> Outgoing<'a> {
                 Some(body.clone())
             }
             Some(body) => {
-                let declared = headers.entry(CONTENT_TYPE).or_insert(if trip.body_is_json { JSON } else { FORM });
-                let context = if trip.body_is_json { Context::Json } else { context_of(declared) };
+                let kind = trip.page.and_then(Page::body_kind).filter(|_| !trip.is_submission);
+                if trip.is_submission || kind == Some(BodyKind::Form) {
+                    let content_type = HeaderValue::try_from(&*Enctype::content_type_of(body));
+                    headers.insert(CONTENT_TYPE, content_type.unwrap_or(FORM));
+                }
+                let is_json = kind == Some(BodyKind::Json);
+                let declared = headers.entry(CONTENT_TYPE).or_insert(if is_json { JSON } else { FORM });
+                let context = if is_json { Context::Json } else { context_of(declared) };
                 let filled = vault.fill(body, context, may_fill);
                 if filled != vault.fill(body, context, |_| true) {
                     return Err(body_withheld(&address));

@@ -1,4 +1,5 @@
-//! Which attempts are made again, and after how long. A refusal by the site, such as 403 or 404, never is.
+//! Which attempts are made again, and after how long. A refusal by the site, such as 403 or 404, never is,
+//! unless an `on` rule calls it `failed`.
 
 use std::time::Duration;
 

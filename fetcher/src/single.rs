@@ -38,7 +38,7 @@ impl Single {
     /// The line that a run would have written, and the body. A request that fails has its reason in the line.
     pub async fn fetch(&mut self, request: Request, page: Option<&Page>) -> Result<(Fetch, Payload), FetchError> {
         self.allow(&request.url);
-        let trip = Trip { body_is_json: page.is_some_and(Page::body_is_json), page, ..Trip::new(&request) };
+        let trip = Trip { page, ..Trip::new(&request) };
         let (mut redirects, mut notes) = (Vec::new(), Notes::default());
         let result = self.session.fetch(trip, &mut redirects, &self.hosts).await;
         let fetched_at = response::now();

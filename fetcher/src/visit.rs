@@ -1,11 +1,11 @@
 //! One request, from its first attempt to its reading. Every attempt is reported, after its body is stored,
-//! and only the last is read.
+//! and only the last with its reading.
 
 use std::sync::Arc;
 
 use creel_shared::archive::{Archive, BodyWriter, Format, on_a_core};
 use creel_shared::payload::Payload;
-use creel_shared::project::{Page, Source};
+use creel_shared::project::{Page, Ruling, Source};
 use creel_shared::reading::{Inherited, Reader, Reading};
 use creel_shared::response::{self, Fetch, Notes, Outcome, Redirect, Reuse, Via};
 use creel_shared::secret::shown;
@@ -56,15 +56,16 @@ impl Visitor {
             }
         }
         let mut conditions = earlier.as_ref().and_then(Conditions::of);
-        let mut pauses = retry::pauses(self.source.fetch.retries);
+        let mut pauses = retry::pauses(self.source.fetch.retries).peekable();
+        let page = self.source.pages.get(queued.page).filter(|_| queued.via != Via::Sitemap);
         let mut number = 0;
         loop {
             number += 1;
             let mut redirects = Vec::new();
             let url = shown(&queued.request.url);
             let trip = Trip {
-                body_is_json: self.source.pages.get(queued.page).is_some_and(Page::body_is_json),
-                page: self.source.pages.get(queued.page).filter(|_| queued.via != Via::Sitemap),
+                is_submission: queued.via == Via::Next && page.and_then(Page::submission).is_some(),
+                page,
                 parent: queued.inherited.parent.as_deref(),
                 conditions: conditions.as_ref(),
                 ..Trip::new(&queued.request)
@@ -85,12 +86,23 @@ impl Visitor {
                 conditions = None;
                 continue;
             }
-            let pause = if retry::may_pass(&result) { pauses.next() } else { None };
+            let (may_pass, is_last) = (retry::may_pass(&result), pauses.peek().is_none());
             let (outcome, body) = self.store(fetched_at, result).await?;
-            let fetch =
-                Fetch { retried: pause.is_some(), ..self.line(&queued, fetched_at, number, redirects, outcome) };
-            let Some(pause) = pause else { return self.read(fetch, body, queued.inherited).await };
-            drop(body);
+            let mut fetch = self.line(&queued, fetched_at, number, redirects, outcome);
+            let has_rule =
+                page.zip(fetch.response()).is_some_and(|(page, response)| page.has_rule_for(response.status));
+            if has_rule || !may_pass || is_last {
+                let (attempt, ruling) = self.read(fetch, body, queued.inherited.clone(), has_rule).await?;
+                if is_last || !ruling.map_or(may_pass, |ruling| ruling == Ruling::Failed) {
+                    self.conclude(attempt).await;
+                    return Ok(());
+                }
+                fetch = attempt.fetch;
+            } else {
+                drop(body);
+            }
+            fetch.retried = true;
+            let pause = pauses.next().unwrap_or_default();
             match &fetch.outcome {
                 Outcome::Response(response) => tracing::debug!(%url, ?pause, "retrying: status {}", response.status),
                 Outcome::Error(reason) | Outcome::Disallowed { reason, .. } => {
@@ -167,19 +179,35 @@ impl Visitor {
     }
 
     /// The reader gets the very line that a replay will give it, raw key included, so it comes after the store.
-    async fn read(&self, mut fetch: Fetch, body: Payload, inherited: Inherited) -> Result<(), FetchError> {
+    /// With the attempt comes the verdict of the `on` rule that it met, if the kind `has_rule` for its status.
+    async fn read(
+        &self,
+        mut fetch: Fetch,
+        body: Payload,
+        inherited: Inherited,
+        has_rule: bool,
+    ) -> Result<(Attempt, Option<Ruling>), FetchError> {
         let room = self.room_for(&fetch).await;
         let (reader, vault) = (self.reader.clone(), self.session.vault());
         let read = move || {
             fetch.notes.echoes = vault.scrubber().echoes_in(&body)?;
-            Ok((reader.read(&fetch, &body, &inherited), fetch))
+            let reading = reader.read(&fetch, &body, &inherited);
+            // Only a page that is not `ok` is parsed a second time.
+            let ruling = match reading {
+                _ if !has_rule => None,
+                Reading::Ok(_) => Some(Ruling::Ok),
+                Reading::NotOk { .. } => reader.ruling(&fetch, &body, &inherited),
+            };
+            Ok((Attempt { fetch, reading: Some(reading), room }, ruling))
         };
-        let (reading, fetch) = on_a_core(read).await?.map_err(FetchError::Body)?;
-        if let Reading::NotOk { verdict, reason } = &reading {
-            tracing::debug!(url = %shown(&fetch.request.url), "{verdict}: {reason}");
+        on_a_core(read).await?.map_err(FetchError::Body)
+    }
+
+    async fn conclude(&self, attempt: Attempt) {
+        if let Some(Reading::NotOk { verdict, reason }) = &attempt.reading {
+            tracing::debug!(url = %shown(&attempt.fetch.request.url), "{verdict}: {reason}");
         }
-        self.report(Attempt { fetch, reading: Some(reading), room }).await;
-        Ok(())
+        self.report(attempt).await;
     }
 
     async fn room_for(&self, fetch: &Fetch) -> Option<OwnedSemaphorePermit> {

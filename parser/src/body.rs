@@ -18,12 +18,13 @@ use url::Url;
 use crate::encoding::{self, Decoded};
 use crate::format::{self, Needs};
 use crate::html::{Document, MAX_OPEN_ELEMENTS, Stop};
-use crate::jsonld;
+use crate::{js, jsonld};
 
 /// Enough of a file to tell that it is no web page.
 const GLANCE: usize = 4096;
 /// How much of a file that streams is read as one text, for a `regex` or as a wall.
 const MOST_TEXT: usize = 64 << 20;
+const MOST_NOTICE: u64 = 1 << 20;
 
 /// A body with as much of it in memory as its format calls for.
 pub struct Loaded {
@@ -40,11 +41,33 @@ impl Loaded {
     pub fn new(page: &Page, needs: Needs, headers: &Headers, url: &Url, payload: &Payload) -> io::Result<Self> {
         let content_type = headers.get("content-type").unwrap_or_default();
         let label = page.encoding.or_else(|| encoding::of_content_type(content_type));
+        let stated = match media_type(content_type) {
+            _ if page.format.is_some() => "the page's `format`".to_owned(),
+            media_type if media_type.is_empty() => "its name".to_owned(),
+            media_type => format!("its content type ({}) or name", printable(&media_type)),
+        };
+        let (format, bytes) = Self::load(page.format, page.format_of(headers, url), needs, label, payload)?;
+        Ok(Self { payload: payload.clone(), bytes, format, label, stated })
+    }
+
+    /// A file in a zip, of which the response's headers say nothing.
+    pub fn of_member(page: &Page, needs: Needs, name: &str, payload: &Payload) -> io::Result<Self> {
+        let (format, bytes) = Self::load(None, PageFormat::of_name(name), needs, page.encoding, payload)?;
+        Ok(Self { payload: payload.clone(), bytes, format, label: page.encoding, stated: "its name".to_owned() })
+    }
+
+    fn load(
+        declared: Option<PageFormat>,
+        stated: Option<PageFormat>,
+        needs: Needs,
+        label: Option<&'static Encoding>,
+        payload: &Payload,
+    ) -> io::Result<(Option<PageFormat>, Bytes)> {
         let start = payload.start(GLANCE)?;
         let markup = format::markup(&encoding::decode(&start, label).text);
-        let format = match (page.format_of(headers, url).or_else(|| needs.format(&start)), markup) {
+        let format = match (stated.or_else(|| needs.format(&start)), markup) {
             // Servers give feeds and XHTML each other's content types.
-            (Some(PageFormat::Html | PageFormat::Xml), Some(markup)) if page.format.is_none() => Some(markup),
+            (Some(PageFormat::Html | PageFormat::Xml), Some(markup)) if declared.is_none() => Some(markup),
             (format, _) => format,
         };
         let bytes = match format {
@@ -57,12 +80,7 @@ impl Loaded {
             Some(PageFormat::Xlsx | PageFormat::Zip | PageFormat::Binary) if markup.is_none() => Bytes::new(),
             _ => payload.whole()?,
         };
-        let stated = match media_type(content_type) {
-            _ if page.format.is_some() => "the page's `format`".to_owned(),
-            media_type if media_type.is_empty() => "its name".to_owned(),
-            media_type => format!("its content type ({}) or name", printable(&media_type)),
-        };
-        Ok(Self { payload: payload.clone(), bytes, format, label, stated })
+        Ok((format, bytes))
     }
 }
 
@@ -84,6 +102,7 @@ pub struct Body<'a> {
     tree: Tree,
     base: OnceCell<Option<Url>>,
     jsonld: OnceCell<Vec<Json>>,
+    pub assigned: js::Known,
 }
 
 impl<'a> Body<'a> {
@@ -105,7 +124,7 @@ impl<'a> Body<'a> {
             _ if !is_file && start.starts_with('<') => parse_html(bytes, &mut decoded),
             _ => Tree::None,
         };
-        Self { page, url, loaded, decoded, json, tree, base: OnceCell::new(), jsonld: OnceCell::new() }
+        Self { page, url, loaded, decoded, json, tree, base: OnceCell::new(), jsonld: OnceCell::new(), assigned: js::Known::default() }
     }
 
     pub fn format(&self) -> Option<PageFormat> {
@@ -121,9 +140,25 @@ impl<'a> Body<'a> {
         self.loaded.label
     }
 
+    /// The encoding that its text was read in.
+    pub fn encoding(&self) -> &'static Encoding {
+        self.decoded.encoding
+    }
+
+    /// What should be a file, as the short message that may have come in its place.
+    pub fn as_notice(&self) -> Option<Loaded> {
+        let is_file = !matches!(self.format()?, PageFormat::Html | PageFormat::Xml | PageFormat::Json);
+        let payload = Some(self.payload()).filter(|payload| is_file && payload.size() <= MOST_NOTICE)?.clone();
+        Some(Loaded { bytes: payload.whole().ok()?, payload, format: None, label: self.label(), stated: String::new() })
+    }
+
     /// Whether it is read a record at a time.
     pub fn has_records(&self) -> bool {
         matches!(self.format(), Some(PageFormat::Csv | PageFormat::Jsonl | PageFormat::Xlsx)) && self.html().is_none()
+    }
+
+    pub fn is_zip(&self) -> bool {
+        self.format() == Some(PageFormat::Zip) && self.html().is_none()
     }
 
     pub fn text(&self) -> &str {

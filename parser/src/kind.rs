@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use creel_shared::archive::ContentHash;
 use creel_shared::payload::Payload;
 use creel_shared::project::{Page, Problems, Source};
 use creel_shared::reading::{Content, Inherited};
@@ -21,10 +22,10 @@ use crate::table::{Pass, TableReader};
 /// Kinds and tables are named by their places in the source.
 #[derive(Debug)]
 pub struct Kind {
-    source: Arc<Source>,
+    pub source: Arc<Source>,
     place: usize,
     pub needs: Needs,
-    tables: Vec<TableReader>,
+    pub tables: Vec<TableReader>,
 }
 
 /// A page's records, before its verdict is settled.
@@ -71,8 +72,11 @@ impl Kind {
         }
     }
 
-    pub fn draft(&self, selection: &Selection) -> Result<Draft, String> {
+    pub fn draft(self: &Arc<Self>, selection: &Selection) -> Result<Draft, String> {
         let mut digest = self.page().has_later_pages().then(Digest::default);
+        if selection.body.is_zip() {
+            return Ok(Draft { passes: crate::zip::tables::read(self, selection, digest.as_mut())?, digest });
+        }
         let read = |reader: &TableReader| reader.read(&self.source.tables[reader.place], selection, digest.as_mut());
         Ok(Draft { passes: self.tables.iter().map(read).collect::<Result<_, _>>()?, digest })
     }
@@ -89,7 +93,8 @@ impl Kind {
 
     fn is_list(&self, pass: &Pass, selection: &Selection) -> bool {
         let table = &self.source.tables[pass.reading.table];
-        table.rows.is_given() || (selection.body.has_records() && table.columns.iter().any(|c| c.selector.reads_body()))
+        let is_file = selection.body.has_records() || selection.body.is_zip();
+        table.rows.is_given() || (is_file && table.columns.iter().any(|c| c.selector.reads_body()))
     }
 
     /// Adds the page's links to its records.
@@ -101,13 +106,15 @@ impl Kind {
         let records = is_counted.then(|| self.count_records(selection, &passes, &followed));
 
         let mut links = Vec::from_iter(paging::next(selection, page, self.place, records)?);
+        // A form's token may change for ever, so two of its pages that list nothing and lead on are the same page.
+        let of_nothing = (page.submission().is_some() && !links.is_empty()).then(|| ContentHash::of(b""));
         for link in followed.into_iter().flat_map(|followed| followed.links) {
             if let Some(digest) = &mut digest {
                 digest.add(Some(&link.request.key()));
             }
             links.push(link);
         }
-        let digest = digest.filter(|_| records != Some(0)).and_then(Digest::finish);
+        let digest = digest.filter(|_| records != Some(0)).and_then(Digest::finish).or(of_nothing);
         let finish = |(reader, Pass { reading, count, too_many, .. })| match too_many {
             Some(learnt) => TableReading { records: self.streamed(reader, selection, count, learnt), ..reading },
             None => reading,

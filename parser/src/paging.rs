@@ -1,6 +1,6 @@
 //! The next page of a kind, by `next` or `paginate`. It follows from this page's request and response alone.
 
-use creel_shared::project::{Next, Page, Paginate, Paging, Selector};
+use creel_shared::project::{Next, Page, Paginate, Paging, Selector, Slot};
 use creel_shared::reading::Link;
 use creel_shared::response::{Request, Via};
 use creel_shared::text::excerpt;
@@ -9,26 +9,33 @@ use url::Url;
 
 use crate::item::Item;
 use crate::select::{Scope, Selection};
-use crate::{link_header, links};
+use crate::{form, link_header, links};
 
 /// `records` is how many the page holds, if its kind has anything that counts them.
 pub fn next(selection: &Selection, page: &Page, kind: usize, records: Option<usize>) -> Result<Option<Link>, String> {
-    let url = match (&page.next, &page.paginate) {
+    let at = |url: Option<Url>| url.map(|url| request_at(selection, page, url)).transpose();
+    let request = match (&page.next, &page.paginate) {
         (Some(Next::Selector(next)), _) => {
-            selection.of_page(next, |page| links::first(selection, page, "next", next))?
+            at(selection.of_page(next, |page| links::first(selection, page, "next", next))?)?
         }
-        (Some(Next::LinkHeader), _) => from_header(selection)?,
-        (None, Some(paginate)) if records != Some(0) => paginated(selection, paginate, records.unwrap_or_default())?,
+        (Some(Next::LinkHeader), _) => at(from_header(selection)?)?,
+        (Some(Next::Form(submission)), _) => form::next(selection, submission, records)?,
+        (None, Some(paginate)) if records != Some(0) => {
+            paginated(selection, page, paginate, records.unwrap_or_default())?
+        }
         (None, _) => None,
     };
-    let Some(url) = url else { return Ok(None) };
-    let (sent, carry) = (&selection.fetch.request, &selection.inherited.carry);
-    // The body may hold the value of the link that led to the first page, which only that request remembers.
-    let request = match sent.body {
-        Some(_) => Request { url: Request::get(url).url, ..sent.clone() },
-        None => page.request(url, None, carry).ok_or("the next page's body needs a value that no link gave")?,
-    };
-    Ok(Some(Link { carry: carry.clone(), ..Link::new(request, kind, Via::Next) }))
+    Ok(request.map(|request| Link { carry: selection.inherited.carry.clone(), ..Link::new(request, kind, Via::Next) }))
+}
+
+/// The body may hold the value of the link that led to the first page, which only that request remembers.
+fn request_at(selection: &Selection, page: &Page, url: Url) -> Result<Request, String> {
+    let sent = &selection.fetch.request;
+    if sent.body.is_some() {
+        return Ok(Request { url: Request::get(url).url, ..sent.clone() });
+    }
+    let request = page.request(url, None, &selection.inherited.carry);
+    request.ok_or_else(|| "the next page's body needs a value that no link gave".to_owned())
 }
 
 fn from_header(selection: &Selection) -> Result<Option<Url>, String> {
@@ -39,35 +46,45 @@ fn from_header(selection: &Selection) -> Result<Option<Url>, String> {
     url.map(Some).ok_or_else(|| format!("the Link header's next page, {}, is not an http(s) URL", excerpt(target)))
 }
 
-/// Counts from the URL that was asked for, since a redirect may drop or rename the parameter.
-fn paginated(selection: &Selection, paginate: &Paginate, records: usize) -> Result<Option<Url>, String> {
-    let url = &selection.fetch.request.url;
-    let position = paginate.position(url);
+/// Counts from what was asked for, since a redirect may drop or rename the parameter.
+fn paginated(
+    selection: &Selection,
+    page: &Page,
+    paginate: &Paginate,
+    records: usize,
+) -> Result<Option<Request>, String> {
+    let (slot, sent) = (&paginate.slot, || request_at(selection, page, selection.fetch.request.url.clone()));
     let advance = |first: u64, step: usize| {
-        let current = position.as_deref().map_or(Some(first), |text| text.parse().ok());
-        current.and_then(|current| current.checked_add(step as u64)).map(|next| next.to_string()).ok_or_else(|| {
-            let found = excerpt(position.as_deref().unwrap_or_default());
-            format!("`paginate` cannot count on from {found}, the URL's `{}`", paginate.param)
-        })
+        let sent = sent()?;
+        let next = slot.count(&sent)?.unwrap_or(first).checked_add(step as u64);
+        Ok::<_, String>(slot.set_count(sent, next.ok_or("`paginate` cannot count any higher")?))
     };
     let next = match &paginate.by {
-        Paging::Page { first } => Some(advance(*first, 1)?),
-        Paging::Offset { first } => Some(advance(*first, records)?),
-        Paging::Cursor(selector) => (selection.of_page(selector, |page| cursor(selection, page, selector))?)
-            .filter(|cursor| position.as_ref() != Some(cursor)),
+        Paging::Page { first } => advance(*first, 1)?,
+        Paging::Offset { first } => advance(*first, records)?,
+        Paging::Cursor(selector) => {
+            match selection.of_page(selector, |page| cursor(selection, page, selector, slot))? {
+                Some(cursor) if slot.get(&selection.fetch.request).as_ref() != Some(&cursor) => {
+                    slot.set(sent()?, &cursor)
+                }
+                _ => return Ok(None),
+            }
+        }
     };
-    Ok(next.map(|next| paginate.at(url.clone(), &next)))
+    next.map(Some).ok_or_else(|| "the body of this page's request has no place for `paginate.pointer`".to_owned())
 }
 
-fn cursor(selection: &Selection, page: &Scope, selector: &Selector) -> Result<Option<String>, String> {
+/// For a JSON body it is whatever was read, and for any other place a text.
+fn cursor(selection: &Selection, page: &Scope, selector: &Selector, slot: &Slot) -> Result<Option<Json>, String> {
     let Some(found) = selection.mapped_value(page, selector) else { return Ok(None) };
     let item = found.map_err(|unreadable| format!("`cursor` cannot be read: {}", unreadable.refusal.detail))?;
     let text = item.text().trimmed().to_owned();
     match &item {
         Item::Json(value) if **value == Json::Bool(false) || text == "[]" || text == "{}" => Ok(None),
+        Item::Json(value) if matches!(slot, Slot::Pointer(_)) && !value.is_boolean() => Ok(Some(Json::clone(value))),
         Item::Json(value) if !value.is_string() && !value.is_number() => {
             Err(format!("`cursor` found {}, which is not a text or a number; narrow `json`", excerpt(&text)))
         }
-        _ => Ok(Some(text).filter(|text| !text.is_empty())),
+        _ => Ok((!text.is_empty()).then(|| text.into())),
     }
 }

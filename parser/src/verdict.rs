@@ -4,25 +4,54 @@
 use std::sync::Arc;
 
 use creel_shared::payload::Payload;
-use creel_shared::project::{Follow, Selector, Table};
+use creel_shared::project::{Follow, PageFormat, Ruling, Selector, Table};
 use creel_shared::reading::{Content, Inherited, Reading, Verdict};
 use creel_shared::response::{Fetch, Response, Via};
 
 use crate::describe::describe;
-use crate::jsonld;
 use crate::kind::{Draft, Kind};
 use crate::select::Selection;
 use crate::wall::{self, Wall};
+use crate::{binary, jsonld, on};
 
 pub fn read(kind: &Arc<Kind>, fetch: &Fetch, response: &Response, payload: &Payload, inherited: &Inherited) -> Reading {
-    if response.status == 204 {
+    let by_status = || {
+        (response.status == 204 && kind.page().format != Some(PageFormat::Binary))
+            .then(|| Reading::Ok(kind.no_content()))
+            .or_else(|| gone(response.status))
+    };
+    if let Some(reading) = by_status().filter(|_| !kind.page().has_rule_for(response.status)) {
+        return reading;
+    }
+    let judged = kind.select(fetch, payload, inherited, |selection| {
+        by_rule(kind, selection).or_else(by_status).unwrap_or_else(|| judge(kind, selection))
+    });
+    judged.unwrap_or_else(|why| Reading::not_ok(Verdict::Failed, why))
+}
+
+fn by_rule(kind: &Arc<Kind>, selection: &Selection) -> Option<Reading> {
+    let (rule, reason) = on::first(kind.page(), selection)?;
+    let verdict = match rule.verdict {
+        Ruling::Ok => return Some(read_ruled_page(kind, selection, &reason)),
+        Ruling::Blocked => Verdict::Blocked,
+        Ruling::Unexpected => Verdict::Unexpected,
+        Ruling::Gone => Verdict::Gone,
+        Ruling::Failed => Verdict::Failed,
+    };
+    Some(Reading::not_ok(verdict, reason))
+}
+
+/// A rule cannot make a body readable, and to call such a one empty would remove rows.
+fn read_ruled_page(kind: &Arc<Kind>, selection: &Selection, reason: &str) -> Reading {
+    let misfit = selection.body.misfit(kind.needs);
+    if kind.page().empty_if.as_ref().is_some_and(|empty_if| selection.finds(empty_if)) {
+        return read_empty_page(kind, selection, misfit.is_none());
+    }
+    if selection.body.is_blank() {
         return Reading::Ok(kind.no_content());
     }
-    if let Some(gone) = gone(response.status) {
-        return gone;
-    }
-    let judged = kind.select(fetch, payload, inherited, |selection| judge(kind, selection));
-    judged.unwrap_or_else(|why| Reading::not_ok(Verdict::Failed, why))
+    let content = misfit.map_or_else(|| kind.content(selection, kind.draft(selection)?), Err);
+    content.map_or_else(|why| Reading::not_ok(Verdict::Unexpected, format!("{reason}; but {why}")), Reading::Ok)
 }
 
 fn judge(kind: &Arc<Kind>, selection: &Selection) -> Reading {
@@ -42,7 +71,10 @@ fn judge(kind: &Arc<Kind>, selection: &Selection) -> Reading {
     if let Some(reading) = of_status(status, wall) {
         return reading;
     }
-    let misfit = body.misfit(kind.needs);
+    let misfit = match body.format() {
+        Some(PageFormat::Binary) => binary::misfit(selection, kind.needs),
+        _ => body.misfit(kind.needs),
+    };
     if matched("empty_if", &page.empty_if).is_some() {
         return read_empty_page(kind, selection, misfit.is_none());
     }
@@ -92,7 +124,9 @@ fn read_empty_page(kind: &Arc<Kind>, selection: &Selection, is_readable: bool) -
     match kind.content(selection, draft) {
         Ok(content) if has_rows || content.links.iter().any(|link| link.via == Via::Follow) => Reading::Ok(content),
         // The site may still say that there is more, as an API does past a page that its filter emptied.
-        Ok(content) if kind.page().paginate.is_none() => Reading::Ok(Content { links: content.links, ..empty() }),
+        Ok(Content { links, digest, .. }) if kind.page().paginate.is_none() => {
+            Reading::Ok(Content { links, digest: digest.filter(|_| kind.page().submission().is_some()), ..empty() })
+        }
         Err(reason) if has_rows => Reading::not_ok(Verdict::Unexpected, reason),
         _ => Reading::Ok(empty()),
     }

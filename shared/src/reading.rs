@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::archive::ContentHash;
 use crate::payload::Payload;
+use crate::project::Ruling;
 use crate::records::TableReading;
 use crate::response::{Fetch, Request, Via};
 use crate::value::Value;
@@ -19,6 +20,11 @@ pub trait Reader: Send + Sync {
 
     /// Reads one response. A failed fetch has an empty `body`.
     fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading;
+
+    /// The verdict of the first `on` rule that a response meets, if it meets any.
+    fn ruling(&self, _: &Fetch, _: &Payload, _: &Inherited) -> Option<Ruling> {
+        None
+    }
 }
 
 /// Values of a listing that reach a page by its link, by name.

@@ -4,6 +4,7 @@
 
 mod batches;
 mod emptiness;
+mod names;
 mod records;
 mod tally;
 
@@ -18,6 +19,7 @@ use creel_shared::run_id::RunId;
 use creel_shared::secret::shown;
 use jiff::Timestamp;
 
+use self::names::Names;
 use self::records::Origin;
 pub(crate) use self::tally::Tally;
 use crate::copy::{CopyBuffer, Field};
@@ -72,6 +74,7 @@ pub(crate) struct Stage {
     source: Arc<Source>,
     began: Instant,
     lines: i32,
+    names: Names,
     pages: CopyBuffer,
     links: CopyBuffer,
     rejected: CopyBuffer,
@@ -101,6 +104,7 @@ impl Stage {
             source: source.clone(),
             began: Instant::now(),
             lines: 0,
+            names: Names::default(),
             pages: CopyBuffer::new(PAGES),
             links: CopyBuffer::new(LINKS),
             rejected: CopyBuffer::new(REJECTED),
@@ -121,11 +125,12 @@ impl Stage {
             return Ok(());
         };
         for (link, is_inside) in self.coverage.add(kind, page) {
-            self.links.push(db, &[&&*link.request.key(), &is_inside], &[]).await?;
+            self.names.note(&source.pages[kind], &fetch.request, link);
+            self.links.push(db, &[&&*self.names.of(&link.request), &is_inside], &[]).await?;
         }
         self.last_fetched_at = self.last_fetched_at.max(fetch.fetched_at);
         self.lines += 1;
-        let (line, request, response) = (self.lines, &*fetch.request.key(), fetch.response());
+        let (line, request, response) = (self.lines, &*self.names.of(&fetch.request), fetch.response());
         let status = response.map(|response| i32::from(response.status));
         let (wire_status, reuse) = match fetch.notes.reuse {
             None => (status, None),

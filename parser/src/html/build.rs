@@ -9,9 +9,9 @@ use html5ever::driver::{ParseOpts, parse_document};
 use html5ever::tendril::TendrilSink;
 use html5ever::tokenizer::TokenizerOpts;
 use html5ever::tree_builder::Tracer;
-use scraper::{Html, HtmlTreeSink};
 
 use super::Document;
+use super::owners::Sink;
 use crate::encoding;
 
 /// The tree builder searches its open elements at each tag, and `:has()` recurses through them, so
@@ -34,7 +34,7 @@ impl Document {
         // Decoding took the BOM, and the tokenizer would look for another at the start of every chunk.
         let tokenizer = TokenizerOpts { discard_bom: false, ..TokenizerOpts::default() };
         let options = ParseOpts { tokenizer, ..ParseOpts::default() };
-        let parser = parse_document(HtmlTreeSink::new(Html::new_document()), options);
+        let parser = parse_document(Sink::new(), options);
         let mut rest = text;
         while !rest.is_empty() {
             let (chunk, later) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
@@ -59,7 +59,8 @@ impl Document {
                 return Err(Stop::TooDeep);
             }
         }
-        Ok(Self::of(parser.finish(), Default::default()))
+        let (html, owners) = parser.finish();
+        Ok(Self { owners, ..Self::of(html, Default::default()) })
     }
 }
 

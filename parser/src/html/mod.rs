@@ -3,6 +3,7 @@
 //! Everything here goes in document order, and nothing recurses.
 
 mod build;
+mod owners;
 mod search;
 mod walk;
 mod xml;
@@ -30,6 +31,7 @@ pub struct Document {
     prefixes: HashMap<String, String>,
     /// Each node's place in document order, where that is not the order in which they were made.
     places: OnceCell<Option<HashMap<NodeId, usize>>>,
+    owners: owners::Owners,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -37,7 +39,7 @@ pub struct Element<'a>(ElementRef<'a>);
 
 impl Document {
     fn of(html: Html, prefixes: HashMap<String, String>) -> Self {
-        Self { html, prefixes, places: OnceCell::new() }
+        Self { html, prefixes, places: OnceCell::new(), owners: HashMap::new() }
     }
 
     fn order(&self, a: NodeId, b: NodeId) -> Ordering {
@@ -57,6 +59,11 @@ impl Document {
     pub fn select<'a>(&'a self, css: &'a Css) -> impl Iterator<Item = Element<'a>> {
         let root = self.html.root_element();
         css.matches(&root).then_some(root).into_iter().chain(root.select(css)).map(Element)
+    }
+
+    /// The form that was open where a control was written, which need not be around it in the tree.
+    pub fn form_open_at(&self, control: Element) -> Option<NodeId> {
+        self.owners.get(&control.id()).copied()
     }
 
     pub fn base_href(&self) -> Option<&str> {

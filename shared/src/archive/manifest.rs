@@ -13,6 +13,8 @@ use crate::run_id::RunId;
 
 const SEGMENT_SUFFIX: &str = ".jsonl.zst";
 const SEGMENT_LINES: usize = 1000;
+/// A segment is read whole, and a line that submits a form may hold a megabyte of view state.
+const SEGMENT_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunEnd {
@@ -141,7 +143,7 @@ impl ManifestWriter {
     pub async fn push(&mut self, fetch: &Fetch) -> Result<(), ArchiveError> {
         self.open.extend(format::encode(fetch.request.url.as_str(), fetch)?);
         self.open_lines += 1;
-        if self.open_lines >= SEGMENT_LINES {
+        if self.open_lines >= SEGMENT_LINES || self.open.len() >= SEGMENT_BYTES {
             self.close_segment().await?;
         }
         Ok(())

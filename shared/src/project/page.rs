@@ -14,12 +14,16 @@ use super::names;
 use super::page_format::PageFormat;
 use super::paging::{Next, Paginate};
 use super::pattern::{self, Compiled};
-use super::request_body::{self, RequestBody};
+use super::query;
+use super::request_body::{self, BodyKind, RequestBody};
+use super::rule::Rule;
 use super::selector::Selector;
 use super::start::{self, StartFile};
+use super::submission::Submission;
 use super::toml_file::Node;
 use crate::reading::Carry;
 use crate::response::{Headers, Request};
+use crate::secret::url_with_placeholders;
 
 const KEYS: &[&str] = &[
     "start",
@@ -29,6 +33,7 @@ const KEYS: &[&str] = &[
     "method",
     "body",
     "json_body",
+    "form",
     "next",
     "paginate",
     "end",
@@ -43,6 +48,7 @@ const KEYS: &[&str] = &[
     "empty_if",
     "blocked_if",
     "gone_if",
+    "on",
     "was",
 ];
 
@@ -80,6 +86,8 @@ pub struct Page {
     pub expect: Option<Selector>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_if: Option<Selector>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub on: Vec<Rule>,
     /// Which sitemap entries and imported responses are of this kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url_match: Option<Compiled<Regex>>,
@@ -112,15 +120,17 @@ impl Page {
             page.forbid(&["paginate"], "`next` already leads to the later pages; keep one of them");
         }
         let format = page.get("format", Node::choice);
+        let method = request_body::method(&page);
+        let body = RequestBody::read(&page, method);
         Some(Self {
             name: name.to_owned(),
             start: page.each("start", start::url),
             start_file: page.get("start_file", |node| StartFile::read(node, project)),
             sitemap: page.each("sitemap", start::url),
-            method: request_body::method(&page),
-            body: RequestBody::read(&page),
             next: page.get("next", Next::read),
-            paginate: page.get("paginate", Paginate::read),
+            paginate: page.get("paginate", |node| Paginate::read(node, &page, body.as_ref())),
+            method,
+            body,
             follow: page.each("follow", |node| Follow::read(node, kinds)),
             format,
             layout: FileLayout::read(&page, format),
@@ -133,6 +143,7 @@ impl Page {
             blocked_if: page.get("blocked_if", Selector::read),
             empty_if: page.get("empty_if", Selector::read),
             gone_if: page.get("gone_if", Selector::read),
+            on: page.each("on", Rule::read),
             end: page.get("end", Node::choice),
             revisit: page.get("revisit", super::quantity::duration),
             url_match: page.get("match", pattern::regex),
@@ -159,8 +170,18 @@ impl Page {
         self.format.or_else(|| PageFormat::of_response(content_type, headers.get("content-disposition"), url))
     }
 
-    pub fn body_is_json(&self) -> bool {
-        self.body.as_ref().is_some_and(|body| body.is_json)
+    pub fn body_kind(&self) -> Option<BodyKind> {
+        self.body.as_ref().map(|body| body.kind)
+    }
+
+    /// The form that leads to the later pages, if one does.
+    pub fn submission(&self) -> Option<&Submission> {
+        if let Some(Next::Form(submission)) = &self.next { Some(submission) } else { None }
+    }
+
+    /// Whether any of the `on` rules could match a response with this status.
+    pub fn has_rule_for(&self, status: u16) -> bool {
+        self.on.iter().any(|rule| rule.covers(status))
     }
 
     /// Whether a run begins with pages of this kind, by `start` or `start_file`.
@@ -175,32 +196,40 @@ impl Page {
 
     /// A request for a page of this kind at exactly this URL. Nothing, if its body lacks a value.
     pub fn request(&self, url: Url, value: Option<&str>, carry: &Carry) -> Option<Request> {
-        let body = match &self.body {
+        let body = match self.body.as_ref().filter(|body| body.kind != BodyKind::Query) {
             Some(body) => Some(body.fill(value, carry)?),
             None => None,
         };
         Some(Request { method: Cow::Borrowed(self.method), body, ..Request::get(url) })
     }
 
-    /// Like [`Self::request`], and it asks for the `first` page or offset unless the URL names one.
+    /// Like [`Self::request`], for a page that is not a later one. It has the fields of a `form` that is sent by GET,
+    /// and asks for the `first` page or offset.
     pub fn first_request(&self, mut url: Url, value: Option<&str>, carry: &Carry) -> Option<Request> {
-        if let Some(paginate) = &self.paginate
-            && let Some(first) = paginate.first()
-            && paginate.position(&url).is_none()
-        {
-            url = paginate.at(url, &first.to_string());
+        if let Some(form) = self.body.as_ref().filter(|body| body.kind == BodyKind::Query) {
+            // A secret's file name may hold what a query would take for its own.
+            let fields = url_with_placeholders(&format!("http://form/?{}", form.fill(value, carry)?)).ok()?;
+            let query = query::with_defaults(url.query().unwrap_or_default(), fields.query()?);
+            url.set_query(Some(&*query).filter(|query| !query.is_empty()));
         }
-        self.request(url, value, carry)
+        let request = self.request(url, value, carry)?;
+        match &self.paginate {
+            Some(paginate) => paginate.begin(request),
+            None => Some(request),
+        }
     }
 
-    /// The selectors that find the next page: at most one.
+    /// The selectors that find the next page.
     pub fn paging_selectors(&self) -> impl Iterator<Item = &Selector> {
-        self.next.iter().filter_map(Next::selector).chain(self.paginate.iter().filter_map(Paginate::cursor))
+        (self.next.iter().filter_map(Next::selector))
+            .chain(self.submission().into_iter().flat_map(Submission::selectors))
+            .chain(self.paginate.iter().filter_map(Paginate::cursor))
     }
 
     /// The selectors that tell what a response is.
     pub fn verdict_selectors(&self) -> impl Iterator<Item = &Selector> {
-        [&self.expect, &self.empty_if, &self.blocked_if, &self.gone_if].into_iter().flatten()
+        let own = [&self.expect, &self.empty_if, &self.blocked_if, &self.gone_if];
+        own.into_iter().chain(self.on.iter().map(|rule| &rule.when)).flatten()
     }
 
     pub fn answers_to(&self, name: &str) -> bool {

@@ -1,12 +1,14 @@
 //! `next` and `paginate`: how a page leads to a later one of its own kind. A kind has one way or none.
 
 use serde::Serialize;
-use url::Url;
 
 use super::problem::Place;
-use super::query;
+use super::request_body::RequestBody;
 use super::selector::{self, Selector};
+use super::slot::Slot;
+use super::submission::Submission;
 use super::toml_file::{Node, Section};
+use crate::response::Request;
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
@@ -14,12 +16,17 @@ pub enum Next {
     Selector(Box<Selector>),
     /// The `rel="next"` target of the `Link` header.
     LinkHeader,
+    Form(Submission),
 }
 
 #[derive(Debug, Serialize)]
 pub struct Paginate {
-    pub param: String,
+    #[serde(flatten)]
+    pub slot: Slot,
     pub by: Paging,
+    /// `first` is written out, and so outranks a number in the body, which may only be there to hold the place.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    overrides_body: bool,
     #[serde(skip)]
     pub place: Place,
 }
@@ -42,7 +49,13 @@ enum Kind {
 
 impl Next {
     pub(super) fn read(node: &Node) -> Option<Self> {
-        let next = Selector::section(node, &["header"])?;
+        let next = Selector::section(node, &["header", "form", "set"])?;
+        if next.node("form").or(next.node("set")).is_some() {
+            let submission = Submission::read(&next)?;
+            let why = "`form` finds the next page by itself; a selector for one of its fields goes in `set`";
+            next.forbid(&[&selector::KEYS[..], &["header"]].concat(), why);
+            return Some(Self::Form(submission));
+        }
         let Some(header) = next.node("header") else {
             return Selector::read_from(&next).map(Box::new).map(Self::Selector);
         };
@@ -56,17 +69,25 @@ impl Next {
     pub fn selector(&self) -> Option<&Selector> {
         match self {
             Self::Selector(selector) => Some(selector),
-            Self::LinkHeader => None,
+            Self::LinkHeader | Self::Form(_) => None,
         }
     }
 }
 
 impl Paginate {
-    pub(super) fn read(node: &Node) -> Option<Self> {
-        let paginate = node.section(&["kind", "param", "first", "cursor"])?;
-        let param = paginate.require("param", "name the query parameter that chooses the page").and_then(param);
-        let by = paging(&paginate);
-        Some(Self { param: param?, by: by?, place: node.place() })
+    pub(super) fn read(node: &Node, page: &Section, body: Option<&RequestBody>) -> Option<Self> {
+        let paginate = node.section(&["kind", "param", "pointer", "first", "cursor"])?;
+        let (slot, by) = (Slot::read(&paginate, page, body), paging(&paginate));
+        let (slot, by) = (slot?, by?);
+        let is_in_body = !matches!(slot, Slot::Param(_));
+        let overrides_body = is_in_body && paginate.node("first").is_some();
+        if let Some(body) = body.filter(|_| is_in_body && !overrides_body && !matches!(by, Paging::Cursor(_))) {
+            let sample = Request { body: Some(body.sample()), ..Request::get("http://sample".parse().ok()?) };
+            if let Err(why) = slot.count(&sample) {
+                return node.fail(format!("{why}; write a whole number there, or give `first`"));
+            }
+        }
+        Some(Self { slot, by, overrides_body, place: node.place() })
     }
 
     /// What the first request sends. A cursor is absent from it.
@@ -84,23 +105,14 @@ impl Paginate {
         }
     }
 
-    /// The page, offset or cursor that this URL asks for.
-    pub fn position(&self, url: &Url) -> Option<String> {
-        query::get(url, &self.param).filter(|position| !position.is_empty())
-    }
-
-    pub fn at(&self, mut url: Url, position: &str) -> Url {
-        query::set(&mut url, &self.param, position);
-        url
-    }
-}
-
-fn param(node: &Node) -> Option<String> {
-    match node.text()?.trim() {
-        name if name.is_empty() || name.contains(['?', '&', '=']) => {
-            node.fail(r#"give the name alone, such as "page""#)
+    /// Makes a request ask for the `first` page or offset, unless it names one.
+    pub(super) fn begin(&self, request: Request) -> Option<Request> {
+        match self.first() {
+            Some(first) if self.overrides_body || self.slot.get(&request).is_none() => {
+                self.slot.set_count(request, first)
+            }
+            _ => Some(request),
         }
-        name => Some(name.to_owned()),
     }
 }
 
@@ -113,7 +125,10 @@ fn paging(paginate: &Section) -> Option<Paging> {
         Kind::Page => Paging::Page { first: first(1) },
         Kind::Offset => Paging::Offset { first: first(0) },
         Kind::Cursor => {
-            paginate.forbid(&["first"], "the first request has no cursor; if it needs one, put it in the `start` URL");
+            paginate.forbid(
+                &["first"],
+                "the first request has no cursor; if it needs one, put it in the `start` URL or the body",
+            );
             let cursor = paginate.require("cursor", "give a selector for the next page's cursor")?;
             Paging::Cursor(Box::new(Selector::read(cursor)?))
         }

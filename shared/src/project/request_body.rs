@@ -41,9 +41,9 @@ impl RequestBody {
         page.forbid(&given.collect::<Vec<_>>(), &format!("a request has one body; keep this or `{key}`"));
         let node = page.node(key)?;
         let (template, kind) = match key {
-            "body" => (Template::read_for_link(node)?, BodyKind::Text),
+            "body" => (Template::read_within(node, Within::body(node.raw_text()?))?, BodyKind::Text),
             "form" => (form(node)?, if method == "GET" { BodyKind::Query } else { BodyKind::Form }),
-            _ if node.is_text() => (Template::read_for_link(node)?, BodyKind::Json),
+            _ if node.is_text() => (Template::read_within(node, Within::Json)?, BodyKind::Json),
             _ => {
                 let mut parts = Vec::new();
                 write_json(node, &mut parts)?;
@@ -83,7 +83,8 @@ impl Serialize for RequestBody {
 /// A list gives its name once for each item.
 fn form(node: &Node) -> Option<Template> {
     if node.is_text() {
-        return node.fail(r#"give the fields as a table, such as { q = "lamps" }; text that is encoded goes in `body`"#);
+        return node
+            .fail(r#"give the fields as a table, such as { q = "lamps" }; text that is encoded goes in `body`"#);
     }
     let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
     let mut parts = Vec::new();

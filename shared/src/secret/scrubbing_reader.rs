@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Scrubber, carried};
 use crate::payload::Payload;
-use crate::project::Source;
+use crate::project::{Ruling, Source};
 use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading, Record, Verdict};
 use crate::response::{Fetch, Via};
 
@@ -49,6 +49,10 @@ impl<R> ScrubbingReader<R> {
 impl<R: Reader> Reader for ScrubbingReader<R> {
     fn version(&self) -> &ParserVersion {
         self.parser.version()
+    }
+
+    fn ruling(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Option<Ruling> {
+        self.parser.ruling(fetch, body, inherited)
     }
 
     fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading {
