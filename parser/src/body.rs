@@ -222,7 +222,7 @@ impl<'a> Body<'a> {
             Some(Json) if (wants_json || is_json) && self.decoded.is_damaged => undecodable(),
             Some(Json) if wants_json && !is_json => match &self.json {
                 _ if self.is_blank() => "the body is empty, not JSON".to_owned(),
-                Some(Err(why)) if why.line() > 1 && why.to_string().starts_with("trailing") => {
+                Some(Err(why)) if why.line() > 1 && why.to_string().starts_with("trailing characters") => {
                     format!(r#"the body is not JSON: {why}; for a value on each line, set format = "jsonl""#)
                 }
                 Some(Err(why)) if self.html().is_none() => format!("the body is not JSON: {why}"),

@@ -26,6 +26,7 @@ enum Form {
     Held(Bytes),
     Plain { file: Arc<File>, size: u64 },
     Packed { object: Object, size: u64, hash: ContentHash },
+    Deflated { bytes: Bytes, size: u64 },
 }
 
 /// Bytes that are compressed as the archive keeps them.
@@ -63,17 +64,24 @@ impl Payload {
         Self(Form::Packed { object, size, hash })
     }
 
+    /// A file within a zip, which is known to inflate to this size.
+    pub fn of_deflated(bytes: Bytes, size: u64) -> Self {
+        Self(Form::Deflated { bytes, size })
+    }
+
     pub fn size(&self) -> u64 {
         match &self.0 {
             Form::Held(bytes) => bytes.len() as u64,
-            Form::Plain { size, .. } | Form::Packed { size, .. } => *size,
+            Form::Plain { size, .. } | Form::Packed { size, .. } | Form::Deflated { size, .. } => *size,
         }
     }
 
     pub fn hash(&self) -> io::Result<ContentHash> {
         match &self.0 {
             Form::Held(bytes) => Ok(ContentHash::of(bytes)),
-            Form::Plain { .. } => Ok(blake3::Hasher::new().update_reader(self.open()?)?.finalize().into()),
+            Form::Plain { .. } | Form::Deflated { .. } => {
+                Ok(blake3::Hasher::new().update_reader(self.open()?)?.finalize().into())
+            }
             Form::Packed { hash, .. } => Ok(*hash),
         }
     }
@@ -94,6 +102,9 @@ impl Payload {
             Form::Held(bytes) => return Ok(Box::new(io::Cursor::new(bytes.clone()))),
             Form::Plain { file, .. } => Box::new(FileReader::new(file)),
             Form::Packed { object, .. } => object.unpacked()?,
+            Form::Deflated { bytes, .. } => {
+                Box::new(flate2::bufread::DeflateDecoder::new(io::Cursor::new(bytes.clone())))
+            }
         };
         Ok(Box::new(BufReader::with_capacity(BUFFER, Exactly(bytes.take(self.size())))))
     }

@@ -24,7 +24,7 @@ use creel_shared::reading::Reason;
 
 pub use html_table::each_table_row;
 pub use json_lines::member;
-pub use wanted::Wanted;
+pub use wanted::{Wanted, listed};
 
 use crate::body::Body;
 use crate::html::Element;

@@ -16,11 +16,12 @@ use super::names;
 use super::page::Page;
 use super::page_format::PageFormat;
 use super::problem::{Place, Problem, Problems};
-use super::selector::{Find, Meta, Selector};
+use super::meta::Meta;
+use super::selector::{Find, Selector};
 use super::start::StartFile;
 use super::table::Table;
 use super::toml_file::{self, Node};
-use super::{parser_text, vars};
+use super::{member, parser_text, vars};
 use crate::reading::{Carry, Link};
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
@@ -82,12 +83,13 @@ impl Source {
             let gates = Gates::read(source.node("gates"));
             let page_nodes = by_name(source.require("pages", "add [pages.KIND] with a `start` URL"), "page kind");
             let kinds: Vec<&str> = page_nodes.iter().map(|(name, _)| *name).collect();
-            let pages: Vec<_> =
+            let mut pages: Vec<_> =
                 page_nodes.iter().filter_map(|(name, node)| Page::read(name, node, &kinds, project)).collect();
             let fetch = FetchSettings::read(source.node("fetch"), &pages);
             let table_nodes = by_name(source.require("tables", "add [tables.NAME] with its columns"), "table");
             let tables = table_nodes.iter().filter_map(|(name, node)| Table::read(name, node, &kinds, &conventions));
             let tables: Vec<_> = tables.collect();
+            member::settle_formats(&mut pages, &table_nodes);
             let mut mask_key = source.get("mask_key", MaskKey::read);
             if tables.iter().flat_map(|table| &table.columns).any(|column| column.mask == Some(Mask::Hash)) {
                 source.require("mask_key", r#"mask = "hash" needs one at the top, as in mask_key = "${env:MASK_KEY}""#);
@@ -103,9 +105,9 @@ impl Source {
                 tables,
                 mask_key,
                 timezone: conventions.timezone,
+                parser_text: parser_text::of(root, has_zip(&pages)).unwrap_or_default(),
                 pages,
                 gates,
-                parser_text: parser_text::of(root).unwrap_or_default(),
                 secrets: root.secrets_of_file(),
             };
             // A part that could not be read is missing, and would be blamed again here.
@@ -119,7 +121,11 @@ impl Source {
 
     /// Everything that affects parsing, in a form that comments, spacing and key order do not reach.
     pub fn parser_rules(&self) -> String {
-        serde_json::json!({ "pages": self.pages, "tables": self.tables }).to_string()
+        let mut rules = serde_json::json!({ "pages": self.pages, "tables": self.tables });
+        if has_zip(&self.pages) {
+            rules["max_body"] = self.fetch.max_body.into();
+        }
+        rules.to_string()
     }
 
     /// The requests that a run begins with, made as they are asked for.
@@ -166,7 +172,8 @@ impl Source {
         (page.paging_selectors().chain(page.verdict_selectors()))
             .chain(page.follow.iter().flat_map(Follow::selectors))
             .chain(tables.flat_map(|table| table.rows.selectors().chain(table.columns.iter().map(|c| &c.selector))))
-            .flat_map(Selector::leaves)
+            .chain(self.tables.iter().filter(move |t| t.page == kind).flat_map(Table::filter_metas))
+            .flat_map(Selector::parts)
     }
 
     /// Whether a page of this kind can be told to be empty: it is a file of records, or something on it is
@@ -243,6 +250,11 @@ impl Source {
         }
         reached[to]
     }
+}
+
+/// `max_body` decides how much of a zip is read, and so affects parsing.
+fn has_zip(pages: &[Page]) -> bool {
+    pages.iter().any(|page| page.format == Some(PageFormat::Zip))
 }
 
 fn by_name<'a>(node: Option<&Node<'a>>, what: &str) -> Vec<(&'a str, Node<'a>)> {
