@@ -34,13 +34,13 @@ pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<Header,
     let (mut header, mut record) = (trial.found.header, Record::new(trial.delimiter));
     let (mut lines, _) = open(body)?;
     while record.read(&mut lines)? {
-        let first = record.texts_from(0).next().unwrap_or_default();
+        let first = record.text_from(0).unwrap_or_default();
         if record.line <= header_line || wanted.is_header_again(&mut header, first, || record.labels())? {
             continue;
         }
         let flaw = habits.flaw(&record, &header);
         let flaw = flaw.map(|flaw| bad_record(record.written(), format!("line {} {flaw}", record.line)));
-        let is_taken = wanted.takes_short && !record.has_stray_quote && record.count() < habits.least(&header);
+        let is_taken = wanted.takes_short && !record.has_stray_quote && record.fields.len() < habits.least(&header);
         let found = match &flaw {
             Some(flaw) if !is_taken => Err(flaw.clone()),
             shortfall => Ok(Item::Fields(Fields { header: &header, cells: Cells::Line(&record, shortfall.as_ref()) })),
@@ -169,9 +169,9 @@ impl Habits {
     }
 
     fn flaw(&self, record: &Record, header: &Header) -> Option<String> {
-        let (count, named) = (record.count(), self.least(header));
+        let (count, named) = (record.fields.len(), self.least(header));
         let width = header.width().max(named);
-        let is_aligned = match record.texts_from(named).next() {
+        let is_aligned = match record.text_from(named) {
             Some(_) => count == width && self.is_square,
             None => count >= named && (count <= width || self.is_padded),
         };

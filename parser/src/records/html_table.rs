@@ -126,15 +126,9 @@ impl<'a> Table<'a> {
         match rows.take_while(|row| row.element.is_some_and(is_heading)).count() {
             0 => 0,
             // Some tables have no `td` at all.
-            count if count > MAX_HEIGHT || (titles + count == self.rows.len() && self.has_no_spans(titles)) => {
-                titles + 1
-            }
+            count if count > MAX_HEIGHT => titles + 1,
             count => titles + count,
         }
-    }
-
-    fn has_no_spans(&self, place: usize) -> bool {
-        self.lines[place].labels.chunk_by(header::is_one_cell).all(|cell| cell.len() == 1)
     }
 
     fn header(&self, wanted: &Wanted) -> Found {
@@ -149,9 +143,18 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Outside a `thead`, a row of `th` may be a record in bold. It is one if the header is whole without it.
     fn marked(&self, wanted: &Wanted) -> Found {
-        let rows: Vec<_> = self.lines[..self.marked_rows()].iter().map(|line| &line.labels).collect();
-        Found::new(Header::of(&rows), rows.len(), wanted)
+        let down_to = |above: usize| {
+            let rows: Vec<_> = self.lines[..above].iter().map(|line| &line.labels).collect();
+            Found::new(Header::of(&rows), above, wanted)
+        };
+        let all = down_to(self.marked_rows());
+        let ends =
+            (self.head.max(1)..all.above).filter(|at| search::stands_apart(&self.lines[at - 1], &self.lines[*at]));
+        // Any number of titles may stand above.
+        let shorter = ends.take(MAX_HEIGHT).map(down_to).find(|found| found.rank() >= all.rank());
+        shorter.unwrap_or(all)
     }
 
     /// The header that a reader would see. A first row that mixes `th` and `td` is a record, with its own heading.

@@ -40,7 +40,9 @@ impl Lines {
         let mut bytes = body.payload().open().map_err(unread)?;
         match bytes.fill_buf().map_err(unread)? {
             start if start.starts_with(workbook::ZIP) => {
-                return Err(r#"the body is a zip archive, not text; for a workbook, set format = "xlsx""#.to_owned());
+                return Err(
+                    r#"the body is a zip, not text; set format = "zip", or for a workbook, format = "xlsx""#.to_owned()
+                );
             }
             start if start.starts_with(workbook::COMPOUND_FILE) => return Err(workbook::OLD_OR_LOCKED.to_owned()),
             [0x1f, 0x8b, ..] => return Err("the body is a gzip file, not text; unpack it first".to_owned()),

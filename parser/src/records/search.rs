@@ -109,6 +109,13 @@ fn top(lines: &[Line], bottom: usize) -> usize {
     uppers.take_while(|upper| joins([&lines[*upper], &lines[upper + 1]])).last().unwrap_or(bottom)
 }
 
+/// Whether a row names each value of the one below, less its heading, with no cell that ties the two together.
+pub fn stands_apart(Line { labels: upper, .. }: &Line, Line { labels: lower, .. }: &Line) -> bool {
+    let is_named = |(column, label): (usize, &Option<_>)| label.is_none() || matches!(upper.get(column), Some(Some(_)));
+    let is_title = filled(upper) == 1 && extent(upper).len() > 1;
+    !is_title && lower.iter().enumerate().skip(1).all(is_named) && !splits(upper, lower) && !hangs(upper, lower)
+}
+
 /// Whether a header goes on in the row below. One tall cell among many does not say so: it may be a note at the side.
 fn hangs(upper: &Labels, lower: &Labels) -> bool {
     let shared = upper.iter().zip(lower).filter(|(upper, lower)| is_one_cell(upper, lower));

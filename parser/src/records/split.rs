@@ -1,9 +1,9 @@
-//! Splits lines into the fields of RFC 4180, and notes where the quotes do not add up.
+//! A record of a CSV file, as csv-core splits it, and whether its quotes add up.
 //!
-//! The csv crate is not used because it takes any input for well-formed: a quote that is never closed swallows the
-//! rest of a file without a word, and a space before a quote splits the field.
+//! csv-core takes any input for well-formed, so it is fed a field at a time and each field's raw text is checked.
 
-use memchr::{memchr, memchr3};
+use csv::StringRecord;
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::header::{self, Labels, MAX_COLUMNS};
 use super::lines::{self, Lines, MAX_RECORD_BYTES};
@@ -15,87 +15,81 @@ pub struct Record {
     pub line: usize,
     /// A quote in it is not doubled, so where its fields end is not known.
     pub has_stray_quote: bool,
+    pub fields: StringRecord,
+    /// It always has a line end, so a reader that wants more is within quotes.
     written: String,
-    /// The fields, end to end.
-    text: String,
-    ends: Vec<usize>,
+    reader: Reader,
+    unquoted: Vec<u8>,
 }
 
 impl Record {
     pub fn new(delimiter: u8) -> Self {
-        Self { delimiter, ..Self::default() }
+        Self { delimiter, reader: ReaderBuilder::new().delimiter(delimiter).build(), ..Self::default() }
     }
 
     /// Becomes the next record that has any text, if there is one.
     pub fn read(&mut self, lines: &mut Lines) -> Result<bool, String> {
+        let has_text = |text: &str| !text.chars().all(lines::is_padding);
         while let Some(line) = lines.next()? {
-            line.trim_start_matches('\u{feff}').clone_into(&mut self.written);
+            let mut next = has_text(line).then_some(0);
+            self.written.clear();
+            self.fields.clear();
+            self.add(line.trim_start_matches('\u{feff}'));
             (self.line, self.has_stray_quote) = (lines.number, false);
-            self.text.clear();
-            self.ends.clear();
-            let mut end = self.read_field(0, lines)?;
-            while self.written.as_bytes().get(end) == Some(&self.delimiter) {
-                if self.ends.len() == MAX_COLUMNS {
+            while let Some(start) = next {
+                if self.fields.len() == MAX_COLUMNS {
                     return Err(format!("line {} has more than {MAX_COLUMNS} fields, which is the most", self.line));
                 }
-                end = self.read_field(end + 1, lines)?;
+                next = self.read_field(start, lines)?;
             }
             // A stray quote may have swallowed other records, and nothing says how many.
             if self.has_stray_quote && lines.number > self.line {
                 return Err(self.unclosed());
             }
-            if !self.text.chars().all(lines::is_padding) {
+            if has_text(self.fields.as_slice()) {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// Gives the place of the delimiter or line end after it.
-    fn read_field(&mut self, start: usize, lines: &mut Lines) -> Result<usize, String> {
-        let is_indent = |byte: &&u8| matches!(byte, b' ' | b'\t') && **byte != self.delimiter;
-        let first = start + self.written.as_bytes()[start..].iter().take_while(is_indent).count();
-        let (is_quoted, kept) = (self.written.as_bytes().get(first) == Some(&b'"'), self.text.len());
-        let rest = if is_quoted { self.read_quoted(first + 1, lines)? } else { start };
-        let end = memchr3(self.delimiter, b'\r', b'\n', &self.written.as_bytes()[rest..]);
-        let end = end.map_or(self.written.len(), |end| rest + end);
-        if !is_quoted {
-            self.text.push_str(&self.written[start..end]);
-        } else if !self.written[rest..end].trim().is_empty() {
-            // A file that quotes nothing may still have a value such as `"Weird Al" Yankovic`.
-            let whole = self.written[first..end].trim_end();
-            let is_paired = whole.matches('"').count().is_multiple_of(2) && !whole.ends_with('"');
-            let is_within_word = self.written[rest..].starts_with(char::is_alphanumeric) || whole.contains("\\\"");
-            self.has_stray_quote |=
-                !is_paired || is_within_word || whole.contains([char::from(self.delimiter), '\r', '\n']);
-            self.text.truncate(kept);
-            self.text.push_str(whole);
-        }
-        self.ends.push(self.text.len());
-        Ok(end)
+    fn add(&mut self, line: &str) {
+        self.written.extend([line, if line.ends_with(['\r', '\n']) { "" } else { "\n" }]);
+        self.unquoted.resize(self.written.len(), 0);
     }
 
-    /// Gives the place after the closing quote.
-    fn read_quoted(&mut self, mut at: usize, lines: &mut Lines) -> Result<usize, String> {
-        loop {
-            let Some(length) = memchr(b'"', &self.written.as_bytes()[at..]) else {
-                self.text.push_str(&self.written[at..]);
-                at = self.written.len();
-                let line = lines.next()?.ok_or_else(|| self.unclosed())?;
-                if at + line.len() > MAX_RECORD_BYTES {
-                    return Err(format!("{}; it may have a quote that is not closed", lines::too_long(self.line)));
-                }
-                self.written.push_str(line);
-                continue;
-            };
-            self.text.push_str(&self.written[at..at + length]);
-            at += length + 1;
-            if self.written.as_bytes().get(at) != Some(&b'"') {
-                return Ok(at);
+    /// Gives where the next field starts, if there is one.
+    fn read_field(&mut self, start: usize, lines: &mut Lines) -> Result<Option<usize>, String> {
+        // csv-core sees a quote only as a field's first byte.
+        let indented =
+            self.written[start..].trim_start_matches(|c| matches!(c, ' ' | '\t') && c as u8 != self.delimiter);
+        let start = if indented.starts_with('"') { self.written.len() - indented.len() } else { start };
+        let (mut end, mut length) = (start, 0);
+        let is_last = loop {
+            let (result, read, given) =
+                self.reader.read_field(&self.written.as_bytes()[end..], &mut self.unquoted[length..]);
+            (end, length) = (end + read, length + given);
+            if let ReadFieldResult::Field { record_end } = result {
+                break record_end;
             }
-            self.text.push('"');
-            at += 1;
+            self.add(lines.next()?.ok_or_else(|| self.unclosed())?);
+            if self.written.len() > MAX_RECORD_BYTES {
+                return Err(format!("{}; it may have a quote that is not closed", lines::too_long(self.line)));
+            }
+        };
+        let raw = &self.written[start..end - 1];
+        let whole = raw.trim_end();
+        match whole.strip_prefix('"').map(|rest| rest.strip_suffix('"')) {
+            None => self.fields.push_field(raw),
+            Some(Some(inner)) if !inner.contains('"') || !inner.replace("\"\"", "").contains('"') => {
+                self.fields.push_field(&String::from_utf8_lossy(&self.unquoted[..length - (raw.len() - whole.len())]));
+            }
+            Some(_) => {
+                self.has_stray_quote |= !is_prose(whole, self.delimiter);
+                self.fields.push_field(whole);
+            }
         }
+        Ok((!is_last).then_some(end))
     }
 
     fn unclosed(&self) -> String {
@@ -103,28 +97,30 @@ impl Record {
         format!("a quote that opens in the record at line {} is not closed; {advice}", self.line)
     }
 
-    pub fn count(&self) -> usize {
-        self.ends.len()
-    }
-
     pub fn get(&self, column: usize) -> Option<&str> {
-        let end = *self.ends.get(column)?;
-        let field = &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end];
+        let field = self.fields.get(column)?;
         // `="007"` is how a file keeps a spreadsheet from dropping the zeros.
         let guarded = field.trim_ascii().strip_prefix("=\"").and_then(|field| field.strip_suffix('"'));
         Some(guarded.filter(|text| !text.contains('"')).unwrap_or(field))
     }
 
-    /// The fields from this column on that have text.
-    pub fn texts_from(&self, column: usize) -> impl Iterator<Item = &str> {
-        (column..self.count()).filter_map(|column| self.get(column)).filter(|text| !text.trim().is_empty())
+    /// The first field from this column on that has text.
+    pub fn text_from(&self, column: usize) -> Option<&str> {
+        (column..).map_while(|column| self.get(column)).find(|text| !text.trim().is_empty())
     }
 
     pub fn labels(&self) -> Labels {
-        (0..self.count()).map(|column| header::label(self.get(column)?)).collect()
+        (0..).map_while(|column| self.get(column)).map(header::label).collect()
     }
 
     pub fn written(&self) -> &str {
         self.written.trim_end_matches(['\r', '\n'])
     }
+}
+
+/// A file that quotes nothing may still have a value such as `"Weird Al" Yankovic`.
+fn is_prose(field: &str, delimiter: u8) -> bool {
+    let is_paired = field.matches('"').count().is_multiple_of(2) && !field.ends_with('"');
+    let is_within_word = field.split('"').nth(2).is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    is_paired && !is_within_word && !field.contains("\\\"") && !field.contains([char::from(delimiter), '\r', '\n'])
 }

@@ -46,6 +46,12 @@ fn check(bytes: &[u8]) -> Result<(), String> {
             return Err(format!("the body is {kind}; save it as .xlsx or as CSV"));
         }
     }
+    if !zip.file_names_raw().any(|name| name.ends_with(b".rels")) {
+        return Err(r#"the body is a zip, and no xlsx file; set format = "zip""#.to_owned());
+    }
+    if zip.has_overlapping_entries().map_err(|why| damaged(why, false))? {
+        return Err(damaged("its parts overlap", false));
+    }
     let most = (bytes.len() as u64).saturating_mul(MAX_RATIO).clamp(ALWAYS_UNPACKED, MAX_UNPACKED);
     let mut left = most;
     for place in 0..zip.len() {

@@ -29,6 +29,9 @@ fn only_records_are_rows_however_the_table_is_marked_up() {
         "<tr><td>City<td>Size<tr><td>A<td>1<tr><td>B<td>2",
         "<tr><th>City<th>Size<tr><th>A<td>1<tr><th>B<td>2",
         "<tr><th>City<th>Size<tr><th>A<th>1<tr><th>B<th>2",
+        "<tr><th>City<th>Size<tr><th>A<th>1<tr><td>B<td>2",
+        "<tr><th rowspan=2>City<th colspan=2>2020<tr><th>Size<th>Area<tr><th>A<th>1<th>9<tr><td>B<td>2<td>8",
+        "<tr><th>Cities<tr><th>City<th>Size<tr><th>A<th>1<tr><th>B<td>2",
         "<caption>Size</caption><tr><th colspan=2>Cities<tr><th> CITY <th>Si<br>ze<sup>[1]</sup><tr><td>A<td>1<tr><td>B<td>2",
         "<thead><tr><th colspan=2>Cities<tbody><tr><td>City<td>Size<tr><td>A<td>1<tr><td>B<td>2",
         "<tr><td>As of<td>today<tr><td>City<td>Size<tr><td>A<td>1<tr><td>&nbsp;<td><tr><tr><td>B<td>2",
@@ -44,6 +47,14 @@ fn only_records_are_rows_however_the_table_is_marked_up() {
     ] {
         assert_eq!(fields(&["city", "size"]).records(HTML, table(rows)), ["A|1", "B|2"], "{rows}");
     }
+}
+
+#[test]
+fn a_row_of_th_is_header_only_in_a_thead_or_where_a_field_names_it() {
+    let (header, body) = ("<tr><th>Item<th>Price<tr><th>name<th>USD", "<tr><td>A<td>1");
+    assert_eq!(fields(&["item", "price usd"]).records(HTML, table(&format!("{header}{body}"))), ["A|1"]);
+    assert_eq!(fields(&["item", "price"]).records(HTML, table(&format!("<thead>{header}<tbody>{body}"))), ["A|1"]);
+    assert_eq!(fields(&["#1", "#2"]).records(HTML, table(&format!("{header}{body}"))), ["name|USD", "A|1"]);
 }
 
 #[test]
