@@ -63,7 +63,7 @@ impl Project {
         };
         if sources.is_empty() {
             let folder = std::env::current_dir()?;
-            let hint = "write sources/NAME.toml, point at a project with -C DIR, or try `creel demo`";
+            let hint = "draft one with `creel init URL`, write sources/NAME.toml, point at a project with -C DIR, or try `creel demo`";
             return Err(Usage(format!("{} has no sources; {hint}", folder.display())).into());
         }
         Ok(Self { settings, sources })

@@ -124,7 +124,17 @@ impl<'a> Body<'a> {
             _ if !is_file && start.starts_with('<') => parse_html(bytes, &mut decoded),
             _ => Tree::None,
         };
-        Self { page, url, loaded, decoded, json, tree, base: OnceCell::new(), jsonld: OnceCell::new(), assigned: js::Known::default() }
+        Self {
+            page,
+            url,
+            loaded,
+            decoded,
+            json,
+            tree,
+            base: OnceCell::new(),
+            jsonld: OnceCell::new(),
+            assigned: js::Known::default(),
+        }
     }
 
     pub fn format(&self) -> Option<PageFormat> {

@@ -50,7 +50,7 @@ pub fn read(
         None if is_day_and_month_in_either_order(text) => Err(Refusal::of(
             text,
             Reason::AmbiguousDate,
-            r#"does not say which number is the month; set `format`, such as "%d/%m/%Y""#,
+            r#"has a form in which either the day or the month may come first; set `format`, such as "%d/%m/%Y""#,
         )),
         None => iso(text)
             .map_or_else(|| written::read(text, language, column), Ok)

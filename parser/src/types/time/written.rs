@@ -73,6 +73,9 @@ enum Token<'a> {
 }
 
 pub fn read(text: &str, language: &Language, column: &Column) -> Result<Moment, Flaw> {
+    if !text.contains(char::is_numeric) {
+        return Err(Flaw::Form);
+    }
     let folded = Language::fold(&without_units(text));
     let clock = clock::find(&folded);
     let (before, after) = clock.as_ref().map_or((&*folded, ""), |c| (&folded[..c.span.start], &folded[c.span.end..]));
