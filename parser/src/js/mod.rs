@@ -1,5 +1,6 @@
 //! `js`: the literals that scripts assign to a name. A script is parsed, and never run.
 
+mod cost;
 mod literal;
 
 use std::borrow::Cow;
@@ -20,13 +21,6 @@ pub use literal::code_in;
 use crate::html::Element;
 use crate::item::{Item, Match, Unreadable};
 use crate::types::Refusal;
-
-/// The parser recurses with no limit, and each level of any syntax takes at least one of these bytes. So a stack
-/// with room for as many levels cannot overflow. Only the part that is used takes memory.
-const OPENERS: &[u8] = b"[{(<>:=!+-*/%?.&|~^`@ \t\r\n\x0b\x0c'\"";
-const STACK_A_LEVEL: usize = if cfg!(debug_assertions) { 8 << 10 } else { 1 << 10 };
-const MOST_OPENERS: usize = 4_000_000;
-const MOST_OPEN_BRACKETS: isize = 2000;
 
 type Assigned = Result<Json, Unreadable>;
 
@@ -59,12 +53,9 @@ pub fn assigned(script: &str, name: &str) -> Vec<Assigned> {
         return Vec::new();
     }
     let refuse = |why: &str| vec![Err(unreadable(script, format!("a script that names `{name}` {why}")))];
-    let openers = script.bytes().filter(|byte| OPENERS.contains(byte) || *byte == 0xc2 || *byte >= 0xe1).count();
-    if openers > MOST_OPENERS || open_brackets(script) > MOST_OPEN_BRACKETS {
-        return refuse("is too large, or nests too deep");
-    }
+    let Some(stack) = cost::stack_for(script) else { return refuse("is too large, or nests too deep") };
     let parsed = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size((2 << 20) + openers * STACK_A_LEVEL);
+        let thread = std::thread::Builder::new().stack_size(stack);
         thread.spawn_scoped(scope, || parse(script, &path)).map(|thread| thread.join())
     });
     match parsed {
@@ -72,12 +63,6 @@ pub fn assigned(script: &str, name: &str) -> Vec<Assigned> {
         Ok(Ok(Err(why))) => refuse(&format!("is not JavaScript: {why}")),
         _ => refuse("could not be parsed in the memory at hand"),
     }
-}
-
-/// Brackets in strings count too. They are seldom so unbalanced.
-fn open_brackets(script: &str) -> isize {
-    let steps = script.bytes().map(|byte| isize::from(b"[{(".contains(&byte)) - isize::from(b"]})".contains(&byte)));
-    steps.fold((0, 0), |(open, most), step| ((open + step).max(0), most.max(open + step))).1
 }
 
 fn parse(script: &str, path: &[&str]) -> Result<Vec<Assigned>, String> {

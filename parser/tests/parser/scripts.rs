@@ -57,7 +57,29 @@ fn a_script_file_gives_rows() {
 
 #[test]
 fn no_nesting_overflows_the_stack() {
-    for level in ["[", "{a:", "(", "!", "a=", "x=>", "1?1:", "`${", "new ", "[']',", "f(", "a.", "1+"] {
+    for level in
+        ["[", "{a:", "(", "!", "a=", "x=>", "1?1:", "`${", "new ", "[']',", "f(", "a.", "1+", "@", "class extends "]
+    {
         assert_eq!(read("js = 'data'", &format!("data = {}x", level.repeat(20_000))), "BAD_JSON", "{level}");
     }
+}
+
+#[test]
+fn brackets_that_comments_seem_to_close_do_not_overflow_it() {
+    for level in ["[", "(", "{[", "@(", "class{["] {
+        let hundred = format!("{}/*{}*/", level.repeat(100), "]".repeat(200));
+        assert_eq!(read("js = 'data'", &format!("data = {}x", hundred.repeat(200))), "BAD_JSON", "{level}");
+    }
+}
+
+#[test]
+fn a_script_that_would_be_parsed_over_and_over_is_refused() {
+    let nested = |[open, close]: [&str; 2], depth: usize| {
+        let script = format!("data = 1; {}[{}]{}", open.repeat(depth), "1,".repeat(5000), close.repeat(depth));
+        read("js = 'data'", &script)
+    };
+    for level in [["(a=", ")"], ["async(a, b = ", ")"], ["([a=", "])"]] {
+        assert_eq!([nested(level, 20), nested(level, 900)], ["1", "BAD_JSON"], "{level:?}");
+    }
+    assert_eq!(nested(["f(a=>", ")"], 900), "1");
 }
