@@ -27,8 +27,9 @@ const OWN: &[(&str, Filter)] = &[
     ("html_text", |state, value, rest| alone(rest, html_text(state, &text(value)?)?)),
     ("replace", |_, value, rest| replace(&text(value)?, from_args(rest)?)),
     ("join", |_, value, rest| join(value, from_args(rest)?)),
-    ("number", |_, value, rest| alone(rest, number(value)?)),
-    ("int", |_, value, rest| alone(rest, rounded(&number(value)?, 0, RoundingMode::Down)?)),
+    ("_ungrouped", |_, value, _| ungrouped(value)),
+    ("number", |state, value, rest| alone(rest, number(state, value)?)),
+    ("int", |state, value, rest| alone(rest, rounded(&number(state, value)?, 0, RoundingMode::Down)?)),
     ("round", |_, value, rest| {
         let (decimals,): (Option<i8>,) = from_args(rest)?;
         rounded(value, decimals.unwrap_or(0), RoundingMode::HalfUp)
@@ -120,9 +121,26 @@ fn join(list: &Value, (between,): (Option<&str>,)) -> Made {
     Ok(parts.join(between.unwrap_or_default()).into())
 }
 
-fn number(value: &Value) -> Made {
+/// Refuses a text whose point could be grouping thousands.
+fn ungrouped(value: &Value) -> Made {
+    let parts = value.as_str().and_then(|text| text.trim().trim_start_matches(['-', '+']).split_once('.'));
+    match parts {
+        Some((whole, rest)) if rest.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0') => {
+            fail(format!(
+                "`decimal_mark` is a comma, so {} may be in thousands; read it in an earlier column of a number type",
+                values::describe(value)
+            ))
+        }
+        _ => Ok(value.clone()),
+    }
+}
+
+fn number(state: &State, value: &Value) -> Made {
     match (value.as_str(), number_in(value)) {
-        (Some(text), _) => values::parse_number(text),
+        (Some(text), _) => {
+            Joined::note_number(&state.lookup(Joined::NAME).unwrap_or_default(), text);
+            values::parse_number(text)
+        }
         (_, Some(number)) => of_number(number),
         _ if value.kind() == minijinja::value::ValueKind::Bool => Ok(i64::from(value.is_true()).into()),
         _ => unfit("a number or its text", value),

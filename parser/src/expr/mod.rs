@@ -53,10 +53,12 @@ pub fn value(
     let joined = Value::from_object(Joined::default());
     let made = run(expression, value, row, selection, &joined).and_then(|made| values::to_json(&made));
     let made = made.map_err(|why| refusal("`expr`", &why))?;
-    let is_doubtful = joined.downcast_object_ref::<Joined>().is_some_and(|joined| joined.is_in(&made));
+    let is_doubtful = |text: &str| joined.downcast_object_ref::<Joined>().is_some_and(|joined| joined.is_in(text));
     Ok(match made {
-        Json::String(text) if is_doubtful => Item::Text(Text::new(text).with_seams(vec![0])),
-        Json::Number(number) if is_doubtful => Item::Text(Text::new(number.to_string()).with_seams(vec![0])),
+        Json::String(text) if is_doubtful(&text) => Item::Text(Text::new(text).with_seams(vec![0])),
+        Json::Number(number) if is_doubtful(number.as_str()) => {
+            Item::Text(Text::new(number.to_string()).with_seams(vec![0]))
+        }
         // A `json` column parses a page's text, and keeps a JSON string as it is.
         Json::String(text) if matches!(value, Some(Item::Text(_))) => Item::Text(Text::new(text)),
         made => Item::Json(Cow::Owned(made)),

@@ -1,7 +1,9 @@
 //! Values on their way into an expression and out of it. A number is an integer or a `Decimal`, and never a float.
 
+use std::cell::LazyCell;
 use std::cmp::Ordering;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bigdecimal::{BigDecimal, ToPrimitive, Zero};
@@ -37,10 +39,13 @@ impl Object for Decimal {
     }
 }
 
-/// The runs of digits that only markup parted, in the texts of one evaluation. A result that still has one is as
-/// doubtful a number as its input was.
+/// The runs of digits that only markup parted, in the texts of one evaluation. A result that still has one, or
+/// was computed from one, is as doubtful a number as its input was.
 #[derive(Debug, Default)]
-pub struct Joined(Mutex<Vec<String>>);
+pub struct Joined {
+    runs: Mutex<Vec<String>>,
+    is_computed_with: AtomicBool,
+}
 
 impl Object for Joined {}
 
@@ -50,7 +55,7 @@ impl Joined {
     const MOST: usize = 16;
 
     pub fn note(joined: &Value, text: &Text) {
-        let Some(Ok(mut runs)) = joined.downcast_object_ref::<Self>().map(|joined| joined.0.lock()) else { return };
+        let Some(Ok(mut runs)) = joined.downcast_object_ref::<Self>().map(|joined| joined.runs.lock()) else { return };
         let whole = text.as_str();
         for (before, after) in text.seams().iter().take(Self::MOST).filter_map(|seam| whole.split_at_checked(*seam)) {
             let start = before.trim_end().trim_end_matches(char::is_numeric).len();
@@ -59,9 +64,16 @@ impl Joined {
         }
     }
 
-    pub fn is_in(&self, made: &Json) -> bool {
-        let is_in = |run: &String| made.to_string().replace(' ', "").contains(run.trim_start_matches('0'));
-        self.0.lock().is_ok_and(|runs| runs.iter().any(is_in))
+    pub fn note_number(joined: &Value, text: &str) {
+        if let Some(joined) = joined.downcast_object_ref::<Self>().filter(|joined| joined.is_in(text)) {
+            joined.is_computed_with.store(true, Relaxed);
+        }
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        let text = LazyCell::new(|| text.replace(' ', ""));
+        let has_run = |runs: &[String]| runs.iter().any(|run| text.contains(run.trim_start_matches('0')));
+        self.is_computed_with.load(Relaxed) || self.runs.lock().is_ok_and(|runs| has_run(&runs))
     }
 }
 

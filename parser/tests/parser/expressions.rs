@@ -42,7 +42,7 @@ fn what_jinja_would_get_quietly_wrong_is_rejected() {
         "1999 * 0.01", "0.1 + 0.2", "10 / 4", "(1999 * 0.01) ~ ''", "2 ** -1", "12 ~ value.none", "value.tags ~ ''", "value.digits * 3",
         "value.digits + value.digits", "value.digits > 100", "value.digits == 12", "12 in [value.digits]", "value.none + 1", "1 // 0",
         "value.nmae", "value.nmae ~ ''", "value.nmae == 'a'", "value.name | replace('A', value.none)", "value.name | int",
-        "value.name | join", "[1, 'a'] | max", "value.name | lower(1)", "(10 ** 100) ** 100", "value.tags | upper",
+        "value.name | join", "[1, 'a'] | max", "(10 ** 100) ** 100", "value.tags | upper",
     ] {
         assert_eq!(computed(expr), "BAD_EXPR", "{expr}");
     }
@@ -128,6 +128,31 @@ fn a_miss_stays_absent_unless_the_expression_provides_for_it() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn a_lacking_member_is_null_where_a_null_is_provided_for() {
+    check(&[
+        ("value.no or value.nor or value.five", "5"), ("value.no.deeper[0] | default('-')", "-"), ("value.no[:2] | upper | default('-')", "-"),
+        ("value.no if value.no else '-'", "-"), ("not value.no", "true"), ("value.no and value.no.x", "NULL"), ("value.no.x is none", "true"),
+        ("value.no or value.nor", "BAD_EXPR"), ("value.no if value.five", "BAD_EXPR"), ("value.five | default(1) + value.no", "BAD_EXPR"),
+    ]);
+}
+
+#[test]
+fn beside_decimal_commas_a_point_that_may_group_thousands_is_not_read_as_a_fraction() {
+    let read = |keys: &str, json: &str| {
+        let column = format!("x = {{ json = '$', type = 'decimal', {keys} }}");
+        Site::of(&format!("decimal_mark = ','\n{}", source_text("", "", &column))).records(JSON, json).concat()
+    };
+    for expr in ["value | int", "value | number * 2", "[value] | map('number') | sum"] {
+        assert_eq!(read(&format!("expr = \"{expr}\""), r#""1.299""#), "BAD_EXPR", "{expr}");
+    }
+    let numbers = ["1.299", r#""1.29""#, r#""0.299""#].map(|json| read("expr = 'value | number'", json));
+    assert_eq!(numbers, ["1.299", "1.29", "0.299"]);
+    assert_eq!(read("expr = 'value | number', decimal_mark = '.'", r#""1.299""#), "1.299");
+    assert_eq!(read("expr = \"value * '1.190' | number\"", "2"), "2.380");
+}
+
+#[test]
 fn expr_follows_map_and_works_on_each_match_of_a_list() {
     let columns = "a = { css = 'b', map = { one = 1 }, expr = 'value + 1', type = 'integer' }\n\
                    b = { css = 'i', list = true, expr = \"value | split(',')\" }";
@@ -142,6 +167,8 @@ fn digits_that_ran_across_elements_stay_in_doubt() {
     };
     assert_eq!(read("expr = \"value | replace('$', '')\""), ["AMBIGUOUS_NUMBER"]);
     assert_eq!(read("expr = 'value[1:] | int'"), ["AMBIGUOUS_NUMBER"]);
+    assert_eq!(read("expr = 'value[1:] | int * 2'"), ["AMBIGUOUS_NUMBER"]);
+    assert_eq!(read("expr = 'value[1:4] | int * 2'"), ["346"]);
     assert_eq!(read("text = 'html', expr = 'value | html_text'"), ["AMBIGUOUS_NUMBER"]);
     assert_eq!(read("expr = \"value[:-2] ~ '.' ~ value[-2:]\""), ["173.34"]);
 }
@@ -200,6 +227,11 @@ fn a_misspelt_name_is_an_error_of_the_file() {
         ("row.later", "only the columns above"), ("meta.ulr", "did you mean `url`"), ("meta.carry.x", "carr"), ("vars.town", "no var"),
         ("value.lower()", "use a filter"), ("now()", "no functions"), ("value | float", "no floats"), ("{{ value }}", "leave out the braces"),
         ("value && 1", "write `and`"), ("value is matching('(')", "needs a regex"), ("0.12345678901234567", "in quotes"),
+        ("value | lower(1)", "write `lower`"), ("value | int(0)", "`null_if`"), ("value | replace('a')", "`replace(old, new)`"),
+        ("value | sum(attribute='n')", "`map(attribute=name)`"), ("value | map(atribute='n')", "`map(attribute=name)`"),
+        ("value is eq", "`eq(other)`"), ("value | select('matching', '(')", "needs a regex"), ("value | select('>', 1)", "gt and ge"),
+        ("'${env:KEY}'", "secret"), ("'${carry:x}'", "`meta.carry.NAME`"), ("'a/${value}'", "`~`"), ("${var:town}", "no var"),
+        (&format!("{}1{}", "1<(".repeat(30), ")<2".repeat(30)), "nest too deep"),
         (&"1+".repeat(1500), "not an expression"), (&format!("{}1", "1+".repeat(1500)), "levels"),
     ] {
         let found = mistake("", &format!("price.css = 'b'\nx = {{ css = 'i', expr = \"{expr}\" }}\nlater.css = 'u'"));
@@ -217,6 +249,9 @@ fn a_var_is_data_and_reaches_the_parser_version() {
         Site::of(&format!("vars = {{ town = \"{town}\", rate = 0.10 }}\n{}", source_text("", "", columns)))
     };
     assert_eq!(site("L'Isle").records(JSON, "{}"), ["in L'Isle|0.60"]);
+    let bare = r#"a.expr = """'it\\'s $${var:n} ' ~ (${var:n} + 1) ~ ${var:a-b}""""#;
+    let bare = Site::of(&format!("vars = {{ n = 2, a-b = \"' ~ 1\" }}\n{}", source_text("", "", bare)));
+    assert_eq!(bare.records(JSON, "{}"), ["it's ${var:n} 3' ~ 1"]);
     assert_ne!(site("a").source.parser_rules(), site("b").source.parser_rules());
 }
 

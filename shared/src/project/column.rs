@@ -140,6 +140,10 @@ impl Conventions {
             null_if: section.get("null_if", null_if).unwrap_or_else(|| self.null_if.clone()),
         }
     }
+
+    pub fn has_decimal_comma(&self) -> bool {
+        self.decimal_mark == Some(DecimalMark::Comma)
+    }
 }
 
 impl Column {
@@ -148,10 +152,12 @@ impl Column {
             node.report(why);
         }
         let column = Selector::section(node, &[KEYS, &RULE_KEYS].concat())?;
+        let conventions = source.overridden_by(&column);
+        let columns = Columns { has_decimal_comma: conventions.has_decimal_comma(), ..columns };
         let selector = Selector::read_among(&column, Some(columns));
         let kind = column.node("type").map_or(Some(Type::Text), Node::choice)?;
         forbid_idle_keys(&column, kind);
-        let Conventions { timezone, decimal_mark, language, null_if } = source.overridden_by(&column);
+        let Conventions { timezone, decimal_mark, language, null_if } = conventions;
         let list = column.get("list", Node::boolean).unwrap_or(false);
         Some(Self {
             name: name.to_owned(),

@@ -3,6 +3,7 @@
 //! Jinja's own operators give `555` for `'5' * 3`, `12None` for `12 ~ none`, and an order to texts and numbers. The
 //! program made here calls the parser's instead, which compute exactly or fail.
 
+mod arguments;
 mod names;
 mod rewrite;
 
@@ -25,6 +26,9 @@ pub struct Expression {
     /// Those that it names, since they decide what it gives.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     vars: BTreeMap<String, String>,
+    /// It turns a text into a number where `decimal_mark` is a comma.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    doubts_points: bool,
     /// For minijinja. Its only variables are `_0`, `_1` and so on: the `inputs`.
     #[serde(skip)]
     pub program: String,
@@ -45,7 +49,7 @@ pub enum Input {
 
 impl Expression {
     pub(super) fn read(node: &Node, has_value: bool, columns: Option<Columns>) -> Option<Self> {
-        let text = node.raw_text()?.trim();
+        let text = &*names::with_bare_vars_named(node.raw_text()?.trim());
         if text.len() > LONGEST {
             return node.fail(format!("an expression has at most {LONGEST} bytes; split it over several columns"));
         }
@@ -53,7 +57,7 @@ impl Expression {
             let hint = if text.starts_with("{{") || text.starts_with("{%") {
                 "; leave out the braces"
             } else if text.contains("${") {
-                "; outside quotes, a var is `vars.NAME`"
+                "; the only placeholder here is ${var:NAME}, and the names are `value`, `row` and `meta`"
             } else if ["&&", "||", "==="].iter().any(|sign| text.contains(sign)) || text.starts_with('!') {
                 "; write `and`, `or`, `not` and `==`"
             } else {
@@ -64,11 +68,12 @@ impl Expression {
         let made = Self {
             text: text.to_owned(),
             vars: BTreeMap::new(),
+            doubts_points: false,
             program: String::new(),
             inputs: Vec::new(),
             expects_absence: false,
         };
-        let mut writer = rewrite::Writer { node, has_value, columns, made };
+        let mut writer = rewrite::Writer { node, has_value, columns, made, may_be_null: Vec::new() };
         match tree.and_then(|tree| writer.write(&tree, 0)) {
             Ok(program) => Some(Self { program, ..writer.made }),
             Err(why) => node.fail(why),

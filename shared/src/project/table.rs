@@ -82,7 +82,7 @@ impl Table {
             columns_node.report(format!("a table has from 1 to {MAX_COLUMNS} columns"));
         }
         let names: Vec<&str> = declared.iter().map(|(name, _)| *name).collect();
-        let above = |known| Columns { names: &names, known };
+        let above = |known| Columns { names: &names, known, has_decimal_comma: conventions.has_decimal_comma() };
         let columns = declared.iter().enumerate();
         let columns: Vec<_> =
             columns.map(|(at, (name, node))| Column::read(name, node, conventions, above(at))).collect();

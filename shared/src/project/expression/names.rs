@@ -27,6 +27,7 @@ pub const TESTS: &[&str] = &[
 pub struct Columns<'a> {
     pub names: &'a [&'a str],
     pub known: usize,
+    pub has_decimal_comma: bool,
 }
 
 pub fn check(what: &str, name: &str, known: &[&str]) -> Result<(), String> {
@@ -34,6 +35,8 @@ pub fn check(what: &str, name: &str, known: &[&str]) -> Result<(), String> {
         _ if known.contains(&name) => Ok(()),
         "float" => Err("there are no floats; `number` reads a number exactly".to_owned()),
         "striptags" => Err("there is no `striptags`; write `html_text`".to_owned()),
+        "==" | "!=" | "<" | "<=" | ">" | ">=" => Err("the comparisons are eq, ne, lt, le, gt and ge".to_owned()),
+        "count" => Err("there is no `count`; write `length`".to_owned()),
         "null" => Err("a null is written `none`".to_owned()),
         _ => Err(format!("there is no {what} `{name}`; {}", suggestion(name, known.iter().copied()))),
     }
@@ -83,7 +86,8 @@ impl Writer<'_> {
     }
 
     fn column(&self, name: &str) -> Result<Input, String> {
-        let Columns { names, known } = self.columns.ok_or("`row` is only for a column's `expr`, and for `where`")?;
+        let Columns { names, known, .. } =
+            self.columns.ok_or("`row` is only for a column's `expr`, and for `where`")?;
         match names.iter().position(|column| *column == name) {
             Some(place) if place < known => Ok(Input::Column(place)),
             Some(_) => Err(format!("`row` has only the columns above this one, and {} is not", excerpt(name))),
@@ -105,14 +109,41 @@ impl Writer<'_> {
     /// A quoted text with each `${var:NAME}` filled in, so that no var is ever read as code.
     pub(super) fn text(&mut self, written: &str) -> Result<String, String> {
         let (mut text, mut rest) = (String::new(), written);
-        while let Some((before, (name, after))) =
-            rest.split_once("${var:").and_then(|(before, after)| Some((before, after.split_once('}')?)))
+        while let Some((before, (inner, after))) =
+            rest.split_once("${").and_then(|(before, after)| Some((before, after.split_once('}')?)))
         {
-            let filled = if before.ends_with('$') { format!("{{var:{name}}}") } else { self.var(name.trim())?.0 };
+            let filled = match inner.split_once(':') {
+                _ if before.ends_with('$') => format!("{{{inner}}}"),
+                Some(("var", name)) => self.var(name.trim())?.0,
+                Some(("env" | "file", _)) => return Err("an expression cannot read a secret; use a var".to_owned()),
+                Some(("carry", _)) => return Err("a carried value is `meta.carry.NAME`, outside quotes".to_owned()),
+                None if inner == "value" => return Err("write `value` outside quotes, joined by `~`".to_owned()),
+                _ => format!("${{{inner}}}"),
+            };
             text.extend([before, &filled]);
             rest = after;
         }
         Ok(literal(&(text + rest), LiteralKind::Text))
+    }
+}
+
+/// Outside quotes, `${var:NAME}` becomes `vars['NAME']`.
+pub fn with_bare_vars_named(written: &str) -> String {
+    let (mut text, mut rest, mut quote, mut is_escaped) = (String::new(), written.chars(), None, false);
+    loop {
+        let bare = rest.as_str().strip_prefix("${var:").filter(|_| quote.is_none());
+        if let Some((name, after)) = bare.and_then(|bare| bare.split_once('}')) {
+            text += &format!("vars[{}]", literal(name.trim(), LiteralKind::Text));
+            rest = after.chars();
+            continue;
+        }
+        let Some(c) = rest.next() else { return text };
+        match quote {
+            None => quote = matches!(c, '\'' | '"').then_some(c),
+            Some(open) if c == open && !is_escaped => quote = None,
+            Some(_) => is_escaped = c == '\\' && !is_escaped,
+        }
+        text.push(c);
     }
 }
 

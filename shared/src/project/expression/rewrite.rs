@@ -4,13 +4,16 @@ use minijinja::machinery::ast::{BinOpKind, CallArg, CompareOpKind, Expr, Filter,
 use minijinja::value::ValueKind;
 
 use super::Expression;
-use super::names::{self, Columns, FILTERS, TESTS};
+use super::arguments::{check_filter, check_test, quoted};
+use super::names::Columns;
 use crate::project::toml_file::Node;
 
 /// The program has a bracket for each level, and minijinja's parser takes 150 of its own levels.
 const DEEPEST: usize = 40;
 /// Jinja reads `1.5` as a float, which gives this many digits back.
 const EXACT_DIGITS: usize = 15;
+/// The middle of `a < b < c` is written twice, so chains within chains double at each level.
+const LONGEST_CHAIN: usize = 1 << 16;
 
 type Written = Result<String, String>;
 
@@ -19,6 +22,8 @@ pub struct Writer<'a> {
     pub has_value: bool,
     pub columns: Option<Columns<'a>>,
     pub made: Expression,
+    /// The addresses of the parts whose being null is provided for. There, a member that is lacking is a null.
+    pub may_be_null: Vec<usize>,
 }
 
 impl Writer<'_> {
@@ -31,6 +36,11 @@ impl Writer<'_> {
             return name;
         }
         self.made.expects_absence |= asks_if_null(expr).is_some_and(is_value);
+        let address = |part: &Expr| std::ptr::from_ref(part).addr();
+        let may_be_null = self.may_be_null.contains(&address(expr));
+        let parts = asks_if_null(expr).into_iter().chain(hands_null_on(expr).filter(|_| may_be_null));
+        self.may_be_null.extend(parts.map(address));
+        let member = |member: String| if may_be_null { format!("({member}|default)") } else { member };
         let depth = depth + 1;
         Ok(match expr {
             Expr::Const(constant) => match (constant.value.as_str(), constant.value.kind()) {
@@ -44,9 +54,9 @@ impl Writer<'_> {
                 }
                 _ => constant.value.to_string(),
             },
-            Expr::GetAttr(get) => format!("{}.{}", self.write(&get.expr, depth)?, get.name),
+            Expr::GetAttr(get) => member(format!("{}.{}", self.write(&get.expr, depth)?, get.name)),
             Expr::GetItem(get) => {
-                format!("{}[{}]", self.write(&get.expr, depth)?, self.write(&get.subscript_expr, depth)?)
+                member(format!("{}[{}]", self.write(&get.expr, depth)?, self.write(&get.subscript_expr, depth)?))
             }
             Expr::Slice(slice) => {
                 let bounds = [&slice.start, &slice.stop, &slice.step].map(|bound| self.or(bound, "none", depth));
@@ -65,6 +75,9 @@ impl Writer<'_> {
                 let (mut left, mut links) = (self.write(&chain.expr, depth)?, Vec::new());
                 for link in &chain.ops {
                     let right = self.write(&link.expr, depth)?;
+                    if right.len() > LONGEST_CHAIN {
+                        return Err("these comparisons nest too deep; join them with `and`".to_owned());
+                    }
                     links.push(format!("({left} is {}({right}))", test_of(&link.op)));
                     left = right;
                 }
@@ -79,13 +92,10 @@ impl Writer<'_> {
             Expr::Filter(filter) => {
                 check_filter(filter)?;
                 let (value, arguments) = (self.or(&filter.expr, "none", depth)?, self.arguments(&filter.args, depth)?);
-                format!("({value}|{}({arguments}))", filter.name)
+                format!("({value}{}|{}({arguments}))", self.guard(filter), filter.name)
             }
             Expr::Test(test) => {
-                names::check("test", test.name, TESTS)?;
-                if let ("matching", Some(pattern)) = (test.name, quoted(&test.args, 0)) {
-                    regex::Regex::new(pattern).map_err(|why| format!("`matching` needs a regex: {why}"))?;
-                }
+                check_test(test)?;
                 format!("({} is {}({}))", self.write(&test.expr, depth)?, test.name, self.arguments(&test.args, depth)?)
             }
             Expr::List(list) => format!("[{}]", self.all(&list.items, depth)?.join(",")),
@@ -102,6 +112,19 @@ impl Writer<'_> {
                 );
             }
         })
+    }
+
+    /// Beside decimal commas, a page's `1.299` is not the number that Jinja would read.
+    fn guard(&mut self, filter: &Filter) -> &'static str {
+        let guard = match (filter.name, quoted(&filter.args, 0)) {
+            _ if !self.columns.is_some_and(|columns| columns.has_decimal_comma) => return "",
+            _ if matches!(filter.expr, Some(Expr::Const(_))) => return "",
+            ("number" | "int", _) => "|_ungrouped",
+            ("map", Some("number" | "int")) => "|map('_ungrouped')",
+            _ => return "",
+        };
+        self.made.doubts_points = true;
+        guard
     }
 
     fn or(&mut self, expr: &Option<Expr>, otherwise: &str, depth: usize) -> Written {
@@ -124,20 +147,16 @@ impl Writer<'_> {
     }
 }
 
-/// Some filters take the name of another, or of a test.
-fn check_filter(filter: &Filter) -> Result<(), String> {
-    names::check("filter", filter.name, FILTERS)?;
-    let (what, place, known) = match filter.name {
-        "map" => ("filter", 0, FILTERS),
-        "select" | "reject" => ("test", 0, TESTS),
-        "selectattr" | "rejectattr" => ("test", 1, TESTS),
-        _ => return Ok(()),
-    };
-    quoted(&filter.args, place).map_or(Ok(()), |name| names::check(what, name, known))
-}
-
-fn quoted<'t>(arguments: &'t [CallArg], place: usize) -> Option<&'t str> {
-    if let CallArg::Pos(Expr::Const(constant)) = arguments.get(place)? { constant.value.as_str() } else { None }
+/// The part whose being null can make this expression null.
+fn hands_null_on<'t>(expr: &'t Expr<'t>) -> Option<&'t Expr<'t>> {
+    match expr {
+        Expr::GetAttr(get) => Some(&get.expr),
+        Expr::GetItem(get) => Some(&get.expr),
+        Expr::Slice(slice) => Some(&slice.expr),
+        Expr::Filter(filter) => filter.expr.as_ref(),
+        Expr::BinOp(binary) if matches!(binary.op, BinOpKind::ScOr | BinOpKind::ScAnd) => Some(&binary.right),
+        _ => None,
+    }
 }
 
 /// The part whose being null this expression provides for.
@@ -145,7 +164,7 @@ fn asks_if_null<'t>(expr: &'t Expr<'t>) -> Option<&'t Expr<'t>> {
     match expr {
         Expr::Test(test) if matches!(test.name, "none" | "defined" | "undefined") => Some(&test.expr),
         Expr::Filter(filter) if filter.name == "default" => filter.expr.as_ref(),
-        Expr::BinOp(binary) if matches!(binary.op, BinOpKind::ScOr) => Some(&binary.left),
+        Expr::BinOp(binary) if matches!(binary.op, BinOpKind::ScOr | BinOpKind::ScAnd) => Some(&binary.left),
         Expr::UnaryOp(unary) if matches!(unary.op, UnaryOpKind::Not) => Some(&unary.expr),
         Expr::IfExpr(choice) => Some(&choice.test_expr),
         _ => None,
