@@ -202,6 +202,25 @@ fn a_var_is_encoded_for_where_it_stands() {
 }
 
 #[test]
+fn a_var_in_a_proxys_login_is_encoded() {
+    let proxy = |url: &str| {
+        let vars = "vars = { user = 'a@b/c:d', host = 'proxy.example:3128' }";
+        let source = alone(&format!("{vars}\n{}", TEMPLATE.replace("[fetch]", &format!("[fetch]\nproxy = '{url}'"))));
+        let written = |part: &Part| match part {
+            Part::Text(text) => text.clone(),
+            Part::Secret(name) => name.to_string(),
+            other => panic!("{other:?}"),
+        };
+        source.unwrap().fetch.proxy.unwrap().parts().iter().map(written).collect::<String>()
+    };
+    assert_eq!(
+        proxy("http://${var:user}:${file:k/p}@${var:host}"),
+        "http://a%40b%2Fc%3Ad:${file:k/p}@proxy.example:3128"
+    );
+    assert_eq!(proxy("http://u:${var:user}@${var:host}"), "http://u:a%40b%2Fc%3Ad@proxy.example:3128");
+}
+
+#[test]
 fn a_var_stands_in_any_value() {
     let text = |[zone, bot, count, class, flag, mark]: [&str; 6]| {
         format!(

@@ -124,7 +124,6 @@ fn what_is_missing_or_wrong_names_its_member() {
     );
     refuses(&site("'*'"), &files, r#"in the member "x/votes.csv", the header at line 1 lacks `id`"#);
     refuses(&site("'*'"), zip(&[("in.zip", &files)]), "a zip within a zip");
-    refuses(&Site::new("expect = { css = 'p' }", "member = 'y.csv'", COLUMNS), &files, "only tables");
     let shown = site("'y.csv'").show(&site("'y.csv'").read(200, ZIP, &files));
     assert!(shown["rejects"][0]["detail"].as_str().unwrap().starts_with(r#"in the member "y.csv", line 3 has"#));
 
@@ -219,4 +218,17 @@ fn a_member_that_cannot_match_is_refused_in_the_source() {
         let problems = Source::read("shop", "sources/shop.toml", text.as_bytes()).unwrap_err().to_string();
         assert!(problems.contains("member") && problems.contains(words), "{problems}");
     }
+}
+
+#[test]
+fn a_selector_of_the_page_that_reads_a_zips_body_is_refused_in_the_source() {
+    let read = |page: &str| Source::read("shop", "shop.toml", source_text(page, "member = 'a'", COLUMNS).as_bytes());
+    let cursor = "paginate = { kind = 'cursor', param = 'p', cursor.json = '$.p' }";
+    for page in
+        ["expect.css = 'p'", "next.css = 'a'", "next.form = 'form'", "follow = [{ css = 'a', page = 'page' }]", cursor]
+    {
+        let found = read(page).unwrap_err().to_string();
+        assert!(found.starts_with("shop.toml:3:") && found.contains("only tables"), "{found}");
+    }
+    assert!(read("next.header = 'Link'\nexpect.meta = 'header:etag'").is_ok());
 }

@@ -153,7 +153,7 @@ fn user_agent(node: &Node) -> Option<String> {
 
 /// The message does not quote the address, which may hold a password.
 fn proxy(node: &Node) -> Option<Template> {
-    let template = Template::read(node)?;
+    let template = Template::read_url(node)?;
     let is_sound = match template.parts() {
         [Part::Secret(_), ..] => true,
         [Part::Text(whole)] => Url::parse(whole).is_ok_and(|url| FetchSettings::is_proxy(&url)),

@@ -3,9 +3,11 @@
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Serialize;
 
+use super::follow::Follow;
 use super::page::Page;
 use super::page_format::PageFormat;
 use super::pattern::{self, Compiled};
+use super::selector::Selector;
 use super::toml_file::Node;
 
 #[derive(Debug, Serialize)]
@@ -50,6 +52,23 @@ pub(super) fn settle_formats(pages: &mut [Page], tables: &[(&str, Node)]) {
         match *page.format.get_or_insert(PageFormat::Zip) {
             PageFormat::Zip => {}
             format => member.report(format!("this names files in a zip, and the page's `format` is {format}")),
+        }
+    }
+}
+
+/// The selectors of a kind read its body, and a zip has none but its files.
+pub(super) fn check_zip_pages(pages: &[Page], nodes: &[(&str, Node)]) {
+    for page in pages.iter().filter(|page| page.format == Some(PageFormat::Zip)) {
+        let Some((_, node)) = nodes.iter().find(|(name, _)| *name == page.name) else { continue };
+        let pages_by_body = page.submission().is_some() || page.paging_selectors().any(Selector::reads_body);
+        let readers = [
+            ("expect", page.expect.iter().any(Selector::reads_body)),
+            ("follow", page.follow.iter().flat_map(Follow::selectors).any(Selector::reads_body)),
+            ("next", pages_by_body),
+            ("paginate", pages_by_body),
+        ];
+        for key in readers.into_iter().filter(|(_, reads)| *reads).filter_map(|(key, _)| node.entry(key)) {
+            key.report("the page is a zip, whose files only tables read; here a selector can only read `meta`");
         }
     }
 }

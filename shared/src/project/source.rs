@@ -90,6 +90,7 @@ impl Source {
             let tables = table_nodes.iter().filter_map(|(name, node)| Table::read(name, node, &kinds, &conventions));
             let tables: Vec<_> = tables.collect();
             member::settle_formats(&mut pages, &table_nodes);
+            member::check_zip_pages(&pages, &page_nodes);
             let mut mask_key = source.get("mask_key", MaskKey::read);
             if tables.iter().flat_map(|table| &table.columns).any(|column| column.mask == Some(Mask::Hash)) {
                 source.require("mask_key", r#"mask = "hash" needs one at the top, as in mask_key = "${env:MASK_KEY}""#);

@@ -65,7 +65,7 @@ impl Template {
             rest = after;
             if let Some(name) = inner.strip_prefix("var:") {
                 let is_opening = earlier.is_empty() && text.trim().is_empty();
-                text.push_str(&within.encode(&node.require_var(name)?, &format!("{earlier}{text}")));
+                text.push_str(&within.encode(&node.require_var(name)?, &format!("{earlier}{text}"), rest));
                 // A site's address is often copied with a slash at its end.
                 if matches!(within, Within::Url) && text.ends_with('/') && rest.starts_with('/') && is_opening {
                     text.pop();

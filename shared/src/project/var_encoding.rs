@@ -23,11 +23,11 @@ impl Within {
         }
     }
 
-    /// `before` is the text so far.
-    pub fn encode(self, var: &Literal, before: &str) -> String {
+    /// `before` is the text so far, and `after` the rest as it is written.
+    pub fn encode(self, var: &Literal, before: &str, after: &str) -> String {
         let context = match self {
             Self::Text => Context::Text,
-            Self::Url => url_part(before.trim_start()),
+            Self::Url => url_part(before.trim_start(), after),
             Self::Form => Context::Form,
             Self::Xml => Context::Xml,
             Self::Json if var.kind == LiteralKind::Text && !is_in_json_string(before) => {
@@ -39,16 +39,22 @@ impl Within {
     }
 }
 
-/// A var that opens a URL, or stands before its path, brings marks of its own.
-fn url_part(before: &str) -> Context {
-    let after_scheme = before.split_once("://").map(|(_, rest)| rest);
-    if before.contains(['?', '#']) {
+/// A var that opens a URL, or stands in its host or port, brings marks of its own.
+fn url_part(before: &str, after: &str) -> Context {
+    let is_before_path = before.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
+    if before.contains(['?', '#']) || is_before_path && ends_a_login(after) {
         Context::Form
-    } else if before.is_empty() || after_scheme.is_some_and(|rest| !rest.contains('/')) {
+    } else if before.is_empty() || is_before_path {
         Context::Text
     } else {
         Context::Path
     }
+}
+
+/// Whether an `@` comes before the path does. A slash in a secret's file name begins none.
+fn ends_a_login(after: &str) -> bool {
+    let plain = after.split('}').map(|piece| piece.split("${").next().unwrap_or_default());
+    plain.flat_map(str::chars).find(|c| "@/?#".contains(*c)) == Some('@')
 }
 
 pub(super) fn is_in_json_string(before: &str) -> bool {
