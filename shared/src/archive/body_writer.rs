@@ -26,7 +26,7 @@ impl Archive {
         let mut stored = HashMap::new();
         self.recent_lines(|address, fetch| {
             if let Some(response) = fetch.response() {
-                stored.entry(response.hash).or_insert(response.raw_key.stored_at);
+                stored.entry(response.hash).or_insert(Stored::Written(response.raw_key.stored_at));
             }
             note(address, fetch);
         })
@@ -39,8 +39,15 @@ impl Archive {
 #[derive(Debug)]
 pub struct BodyWriter {
     archive: Archive,
-    /// Only bodies whose write has returned, so that no manifest line names one still on its way.
-    stored: Mutex<HashMap<ContentHash, Timestamp>>,
+    stored: Mutex<HashMap<ContentHash, Stored>>,
+}
+
+/// The time in a body's key.
+#[derive(Debug, Clone, Copy)]
+enum Stored {
+    /// No manifest line may name it yet. An equal body is written under the same key, and one of the two stays.
+    OnItsWay(Timestamp),
+    Written(Timestamp),
 }
 
 impl BodyWriter {
@@ -53,19 +60,21 @@ impl BodyWriter {
     ) -> Result<Response, ArchiveError> {
         let hash = body.hash().map_err(|error| ArchiveError::unwritable("a body", error))?;
         let size = body.size();
-        let raw_key = match self.intact_copy(hash).await? {
-            Some(earlier) => earlier,
-            None => self.write(self.archive.key(fetched_at, hash), body).await?,
+        let key = |time| self.archive.key(time, hash);
+        let stored = *self.stored().entry(hash).or_insert(Stored::OnItsWay(fetched_at));
+        let raw_key = match stored {
+            Stored::OnItsWay(time) => self.write(key(time), body).await?,
+            Stored::Written(time) if self.is_intact(&key(time)).await? => key(time),
+            Stored::Written(_) => self.write(key(fetched_at), body).await?,
         };
         Ok(Response { status, headers, hash, size, raw_key })
     }
 
     /// An earlier copy is read back before it is relied on: a lost one would take today's page with it.
-    async fn intact_copy(&self, hash: ContentHash) -> Result<Option<RawKey>, ArchiveError> {
-        let Some(key) = self.stored().get(&hash).map(|&time| self.archive.key(time, hash)) else { return Ok(None) };
-        match self.archive.with_body(&key, drop).await {
-            Ok(()) => Ok(Some(key)),
-            Err(error) if error.is_loss() => Ok(None),
+    async fn is_intact(&self, key: &RawKey) -> Result<bool, ArchiveError> {
+        match self.archive.with_body(key, drop).await {
+            Ok(()) => Ok(true),
+            Err(error) if error.is_loss() => Ok(false),
             Err(error) => Err(error),
         }
     }
@@ -85,11 +94,11 @@ impl BodyWriter {
                 created => break created?,
             }
         }
-        self.stored().insert(key.hash, key.stored_at);
+        self.stored().insert(key.hash, Stored::Written(key.stored_at));
         Ok(key)
     }
 
-    fn stored(&self) -> MutexGuard<'_, HashMap<ContentHash, Timestamp>> {
+    fn stored(&self) -> MutexGuard<'_, HashMap<ContentHash, Stored>> {
         self.stored.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,7 +1,7 @@
 //! A store in a local folder. An object is durable once a later durable write returns.
 
 use std::fs::{File, Permissions};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{GetResultPayload, ListResult, ObjectStore, ObjectStoreExt, PutMode};
+use object_store::{GetResult, GetResultPayload, ListResult, ObjectStore, ObjectStoreExt, PutMode};
 
 use super::ArchiveError;
 use super::store::LARGEST_HELD;
@@ -64,7 +64,7 @@ impl Folder {
     }
 
     pub async fn get(&self, path: &Path) -> Result<Bytes, ArchiveError> {
-        let read = async { self.grouped.get(path).await?.bytes().await };
+        let read = async { whole(self.grouped.get(path).await?).await };
         read.await.map_err(|error| failure("read", path, error))
     }
 
@@ -73,7 +73,7 @@ impl Folder {
             let found = self.grouped.get(path).await?;
             match found.payload {
                 GetResultPayload::File(file, _) if found.meta.size > LARGEST_HELD => Ok(Object::File(Arc::new(file))),
-                _ => found.bytes().await.map(Object::Held),
+                _ => whole(found).await.map(Object::Held),
             }
         };
         open.await.map_err(|error| failure("read", path, error))
@@ -82,6 +82,15 @@ impl Folder {
     pub async fn list(&self, path: &Path) -> Result<ListResult, ArchiveError> {
         self.grouped.list_with_delimiter(Some(path)).await.map_err(|error| failure("list", path, error))
     }
+}
+
+/// The room is taken on this thread. What a file thread allocates and another frees stays that file thread's for a
+/// long time, since it allocates so seldom: hundreds of megabytes, over a replay of large objects.
+async fn whole(found: GetResult) -> object_store::Result<Bytes> {
+    let GetResultPayload::File(file, _) = found.payload else { return found.bytes().await };
+    let mut bytes = Vec::with_capacity(found.meta.size as usize);
+    let read = tokio::task::spawn_blocking(move || file.take(found.meta.size).read_to_end(&mut bytes).map(|_| bytes));
+    read.await?.map(Bytes::from).map_err(|why| object_store::Error::Generic { store: "folder", source: why.into() })
 }
 
 /// The name appears only when all of the content is there, and never replaces another file.
