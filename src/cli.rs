@@ -82,9 +82,15 @@ pub enum Command {
     Run {
         #[arg(value_name = "SOURCE")]
         sources: Vec<String>,
+        #[command(flatten)]
+        range: Range,
     },
     /// Fetch a source into the archive, and leave the run for `load`
-    Fetch { source: String },
+    Fetch {
+        source: String,
+        #[command(flatten)]
+        range: Range,
+    },
     /// Load the archived runs that are waiting, in fetch order
     Load {
         source: String,
@@ -131,4 +137,18 @@ pub enum DbCommand {
     Url,
     /// Stop the private Postgres
     Stop,
+}
+
+/// A backfill of an incremental source.
+#[derive(Debug, Default, clap::Args)]
+pub struct Range {
+    /// Backfill from this time or date on, a step at a time
+    #[arg(long, value_name = "T")]
+    pub start: Option<String>,
+    /// Backfill up to this time or date, which is left out
+    #[arg(long, value_name = "T")]
+    pub end: Option<String>,
+    /// Also fetch the steps that have already succeeded
+    #[arg(long)]
+    pub refetch: bool,
 }

@@ -13,7 +13,6 @@ use creel_shared::reading::Reader;
 use creel_shared::secret::ScrubbingReader;
 use creel_shared::text::{excerpt, suggestion};
 use jiff::Timestamp;
-use jiff::civil::Date;
 
 use crate::exit::Usage;
 
@@ -102,10 +101,7 @@ impl Ready {
 
     /// A time on the command line: RFC 3339, or the start of a date in the source's time zone.
     pub fn time(&self, flag: &str, text: &str) -> Result<Timestamp, Usage> {
-        let day = || {
-            Date::strptime("%Y-%m-%d", text).and_then(|day| day.to_zoned_datetime(self.source.timezone.clone())).ok()
-        };
-        text.parse().ok().or_else(|| day().map(|day| day.timestamp())).ok_or_else(|| {
+        project::read_time(text, &self.source.timezone).ok_or_else(|| {
             Usage(format!("{flag}: cannot read {}; write it like 2026-06-18 or 2026-06-18T09:30:00Z", excerpt(text)))
         })
     }

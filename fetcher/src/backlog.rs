@@ -8,6 +8,7 @@ use std::sync::Arc;
 use creel_shared::archive::ContentHash;
 use creel_shared::reading::{Carry, Inherited, Link};
 use creel_shared::response::{Request, Via};
+use creel_shared::window::Span;
 use url::Url;
 
 /// A request whose turn has come.
@@ -19,6 +20,8 @@ pub(crate) struct Queued {
     /// From the first page that linked to it.
     pub inherited: Inherited,
     pub link_hash: Option<ContentHash>,
+    /// In a full pass, the step that it is for.
+    pub step: Option<Box<Span>>,
 }
 
 #[derive(Debug, Default)]
@@ -79,7 +82,7 @@ impl Backlog {
             None => (Request::get(url), Carry::new()),
         };
         let (inherited, link_hash) = (Inherited { parent, carry }, link_hash.map(|hash| *hash));
-        Some(Queued { request, page: page as usize, via, inherited, link_hash })
+        Some(Queued { request, page: page as usize, via, inherited, link_hash, step: None })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -91,7 +91,7 @@ fn proxy(template: &Template) -> Result<Proxy, FetchError> {
                     false => text.push_str(secret.expose()),
                 }
             }
-            Part::Value | Part::Carry(_) => {}
+            Part::Value | Part::Carry(_) | Part::Window(..) => {}
         }
     }
     // Names are left to the proxy whatever its kind, since they may mean nothing on this side of it.

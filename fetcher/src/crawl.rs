@@ -6,8 +6,10 @@ use std::sync::Arc;
 use creel_shared::archive::{Archive, Ending};
 use creel_shared::project::Source;
 use creel_shared::reading::{ReadPage, Reader, Reading};
+use creel_shared::response::Fetch;
 use creel_shared::run_id::RunId;
 use creel_shared::secret::Vault;
+use creel_shared::window::Window;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -16,6 +18,7 @@ use tracing::Instrument;
 use crate::backlog::Queued;
 use crate::discovery::Discovery;
 use crate::hosts::Hosts;
+use crate::intake::{Intake, Taken};
 use crate::manifest::Manifest;
 use crate::reuse::{Earlier, Index};
 use crate::session::Session;
@@ -29,6 +32,7 @@ pub struct Crawl {
     pub source: Arc<Source>,
     pub archive: Archive,
     pub run: RunId,
+    pub window: Option<Window>,
     pub reader: Arc<dyn Reader>,
     pub progress: Arc<Progress>,
     pub stop: CancellationToken,
@@ -62,18 +66,20 @@ impl Crawl {
         let prepare = async {
             let bodies =
                 self.archive.body_writer_noting(|address, fetch| index.note(&self.source, address, fetch)).await?;
-            resume::restore(&self, &hosts, &mut discovery).await.map(|()| bodies)
+            resume::restore(&self, &hosts, &mut discovery).await.map(|done| (bodies, done))
         };
-        let Some(bodies) = self.stop.run_until_cancelled(prepare).await else {
+        let Some(prepared) = self.stop.run_until_cancelled(prepare).await else {
             return Ok(Crawled { segments, ending: Ending::CutShort });
         };
+        let (bodies, done) = prepared?;
         let (to_coordinator, attempts) = mpsc::channel(WAITING_ATTEMPTS);
         let visitor = Visitor {
             source: self.source.clone(),
+            window: self.window.clone(),
             hosts,
             session,
             archive: self.archive.clone(),
-            bodies: bodies?,
+            bodies,
             earlier: Earlier::new(self.archive.clone(), index),
             reader: self.reader.clone(),
             large_readings: Arc::new(Semaphore::new(LARGE_READINGS)),
@@ -89,7 +95,7 @@ impl Crawl {
             pages,
             crawl: self,
         };
-        let ending = coordinator.crawl().await;
+        let ending = coordinator.crawl(done).await;
         // What was fetched before an error is still worth keeping.
         let segments = coordinator.close().await;
         Ok(Crawled { ending: ending?, segments: segments? })
@@ -110,7 +116,10 @@ struct Coordinator {
 
 impl Coordinator {
     /// It is cut short if it is stopped, or if the manifest's writer fails, which `close` then reports.
-    async fn crawl(&mut self) -> Result<Ending, FetchError> {
+    async fn crawl(&mut self, done: Vec<Fetch>) -> Result<Ending, FetchError> {
+        if self.take_in(done).await? == Taken::Part {
+            return Ok(Ending::CutShort);
+        }
         while !self.crawl.stop.is_cancelled() {
             while let Some(queued) = self.discovery.take() {
                 self.start_visit(queued);
@@ -127,6 +136,26 @@ impl Coordinator {
             }
         }
         Ok(Ending::CutShort)
+    }
+
+    /// Files and queries come first, since they may list pages to fetch.
+    async fn take_in(&mut self, done: Vec<Fetch>) -> Result<Taken, FetchError> {
+        let mut intake = JoinSet::new();
+        intake.spawn(Intake { visitor: self.visitor.clone(), done }.take_all().in_current_span());
+        loop {
+            tokio::select! {
+                biased;
+                () = self.crawl.stop.cancelled() => return Ok(Taken::Part),
+                () = self.manifest.failed() => return Ok(Taken::Part),
+                Some(attempt) = self.attempts.recv() => self.record(attempt).await,
+                Some(taken) = intake.join_next() => {
+                    while let Ok(attempt) = self.attempts.try_recv() {
+                        self.record(attempt).await;
+                    }
+                    return taken?;
+                }
+            }
+        }
     }
 
     fn start_visit(&mut self, queued: Queued) {

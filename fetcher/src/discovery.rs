@@ -1,12 +1,15 @@
 //! What a run has found and how far it has got. A crawl and a resumed one's past both pass through here.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use creel_shared::archive::{ContentHash, Ending};
 use creel_shared::project::Source;
 use creel_shared::reading::{Link, Reading};
 use creel_shared::repeats::Repeats;
-use creel_shared::response::Fetch;
+use creel_shared::response::{Fetch, RequestId};
+use creel_shared::steps::Planner;
+use creel_shared::window::{Span, Window};
 use url::Url;
 
 use crate::Progress;
@@ -18,6 +21,8 @@ pub(crate) struct Discovery {
     frontier: Frontier,
     repeats: Repeats,
     progress: Arc<Progress>,
+    /// In a full pass of several steps, the one that each waiting request is for.
+    steps: HashMap<RequestId, Box<Span>>,
     /// Requests made or under way, which `max_pages` bounds. One that `revisit` spares is given back.
     requested: u64,
 }
@@ -26,11 +31,19 @@ impl Discovery {
     /// A host's own permits bound its requests, so `writes_behind` more may run while they wait for the store.
     pub fn new(source: Arc<Source>, progress: Arc<Progress>, writes_behind: usize) -> Self {
         let frontier = Frontier::new(&source.fetch.hosts, source.fetch.concurrency + writes_behind);
-        Self { source, frontier, repeats: Repeats::default(), progress, requested: 0 }
+        Self { source, frontier, repeats: Repeats::default(), progress, steps: HashMap::new(), requested: 0 }
     }
 
-    pub fn add_starts(&mut self) {
-        self.source.clone().starts().for_each(|link| self.add(&link, None));
+    pub fn add_starts(&mut self, window: Option<&Window>) {
+        let source = self.source.clone();
+        let parts = Planner::of(&source).zip(window).map(|(planner, window)| planner.parts(window)).unwrap_or_default();
+        if parts.len() < 2 {
+            let span = window.map(|window| window.span.clone());
+            return source.starts_in(span).for_each(|link| self.add(&link, None, None));
+        }
+        for step in parts {
+            source.starts_in(Some(step.clone())).for_each(|link| self.add(&link, None, Some(&step)));
+        }
     }
 
     /// Adds a page's links, unless the page turns out to be a repeat, which is then emptied.
@@ -38,16 +51,17 @@ impl Discovery {
         self.repeats.check(&fetch.request, reading);
         if !reading.links().is_empty() {
             let parent = Arc::new(fetch.request.url.clone());
-            reading.links().iter().for_each(|link| self.add(link, Some(&parent)));
+            reading.links().iter().for_each(|link| self.add(link, Some(&parent), fetch.notes.step.as_deref()));
         }
     }
 
-    fn add(&mut self, link: &Link, parent: Option<&Arc<Url>>) {
+    fn add(&mut self, link: &Link, parent: Option<&Arc<Url>>, step: Option<&Span>) {
         let Link { request, page, carry, lastmod, .. } = link;
         // Only `revisit` asks whether a link has changed.
         let can_change = self.source.pages[*page].revisit.is_some() && (lastmod.is_some() || !carry.is_empty());
         let hash = can_change.then(|| ContentHash::of(serde_json::json!([carry, lastmod]).to_string().as_bytes()));
         if self.source.fetch.allows(&request.url) && self.frontier.add(link, parent, hash) {
+            self.steps.extend(step.map(|step| (request.id(), Box::new(step.clone()))));
             self.progress.add_found();
         }
     }
@@ -57,19 +71,28 @@ impl Discovery {
         if self.source.fetch.max_pages.is_some_and(|most| self.requested >= most) {
             return None;
         }
-        self.frontier.take().inspect(|_| self.requested += 1)
+        let queued = self.frontier.take()?;
+        self.requested += 1;
+        let step = if self.steps.is_empty() { None } else { self.steps.remove(&queued.request.id()) };
+        Some(Queued { step, ..queued })
     }
 
     pub fn finish(&mut self, fetch: &Fetch) {
-        self.frontier.finish(&fetch.request);
-        self.requested -= u64::from(fetch.was_skipped());
+        if fetch.is_of_the_web() {
+            self.frontier.finish(&fetch.request);
+            self.requested -= u64::from(fetch.was_skipped());
+        } else {
+            self.progress.add_found();
+        }
         self.progress.add_done();
     }
 
     /// Counts a request that was made before the run was resumed.
     pub fn mark_done(&mut self, fetch: &Fetch) {
-        self.frontier.mark_done(&fetch.request);
-        self.requested += u64::from(!fetch.was_skipped());
+        if fetch.is_of_the_web() {
+            self.frontier.mark_done(&fetch.request);
+            self.requested += u64::from(!fetch.was_skipped());
+        }
         self.progress.add_found();
         self.progress.add_done();
     }

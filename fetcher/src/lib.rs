@@ -15,6 +15,7 @@ mod failure;
 mod frontier;
 mod host;
 mod hosts;
+mod intake;
 mod login;
 mod manifest;
 mod outgoing;

@@ -13,15 +13,17 @@ use crate::hosts::Hosts;
 use crate::{Crawl, FetchError};
 
 /// Leaves `discovery` as it was when the run's last segment closed. A new run has only its start pages.
-pub(crate) async fn restore(crawl: &Crawl, hosts: &Hosts, discovery: &mut Discovery) -> Result<(), FetchError> {
+/// Gives the lines of its files and queries.
+pub(crate) async fn restore(crawl: &Crawl, hosts: &Hosts, discovery: &mut Discovery) -> Result<Vec<Fetch>, FetchError> {
     let Crawl { source, archive, reader, run, .. } = crawl;
     let lines = || archive.manifest(*run).try_filter(|fetch| future::ready(fetch.is_final()));
-    let mut done = pin!(lines());
+    let (mut done, mut taken) = (pin!(lines()), Vec::new());
     while let Some(fetch) = done.try_next().await? {
         hosts.note_origin(&fetch);
         discovery.mark_done(&fetch);
+        taken.extend(Some(fetch).filter(|fetch| !fetch.is_of_the_web()));
     }
-    discovery.add_starts();
+    discovery.add_starts(crawl.window.as_ref());
 
     // A page's links may be built from what it inherited, and then it must wait for its parent's reading.
     let reads_parents = source.reads_parents();
@@ -47,5 +49,5 @@ pub(crate) async fn restore(crawl: &Crawl, hosts: &Hosts, discovery: &mut Discov
             inherited().entry(link.request.id()).or_insert_with(from_parent);
         }
     }
-    Ok(())
+    Ok(taken)
 }

@@ -9,6 +9,7 @@ use creel_shared::project::{Page, Ruling, Source};
 use creel_shared::reading::{Inherited, Reader, Reading};
 use creel_shared::response::{self, Fetch, Notes, Outcome, Redirect, Reuse, Via};
 use creel_shared::secret::shown;
+use creel_shared::window::Window;
 use jiff::Timestamp;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
@@ -36,6 +37,7 @@ pub(crate) const LARGE_READINGS: usize = 2;
 /// What all the visits of a crawl share.
 pub(crate) struct Visitor {
     pub source: Arc<Source>,
+    pub window: Option<Window>,
     pub hosts: Hosts,
     pub session: Session,
     pub archive: Archive,
@@ -128,7 +130,7 @@ impl Visitor {
         })
     }
 
-    fn line(
+    pub fn line(
         &self,
         queued: &Queued,
         fetched_at: Timestamp,
@@ -147,7 +149,12 @@ impl Visitor {
             retried: false,
             redirects,
             outcome,
-            notes: Notes { link_hash: queued.link_hash, ..Notes::default() },
+            notes: Notes {
+                link_hash: queued.link_hash,
+                window: self.window.clone().map(Box::new),
+                step: queued.step.clone(),
+                ..Notes::default()
+            },
         }
     }
 
@@ -168,7 +175,7 @@ impl Visitor {
         confirmed_at: Timestamp,
     ) -> Result<bool, FetchError> {
         let reuse = Some(Reuse { received_at: earlier.received_at(), confirmed_at });
-        fetch.notes = Notes { reuse, link_hash: queued.link_hash, ..earlier.notes.clone() };
+        fetch.notes = Notes { reuse, echoes: earlier.notes.echoes.clone(), ..fetch.notes };
         let room = self.room_for(&fetch).await;
         match self.archive.read_page(&self.reader, &fetch, queued.inherited.clone()).await {
             Ok(reading @ Reading::Ok(_)) => self.report(Attempt { fetch, reading: Some(reading), room }).await,
@@ -180,7 +187,7 @@ impl Visitor {
 
     /// The reader gets the very line that a replay will give it, raw key included, so it comes after the store.
     /// With the attempt comes the verdict of the `on` rule that it met, if the kind `has_rule` for its status.
-    async fn read(
+    pub async fn read(
         &self,
         mut fetch: Fetch,
         body: Payload,
@@ -203,7 +210,7 @@ impl Visitor {
         on_a_core(read).await?.map_err(FetchError::Body)
     }
 
-    async fn conclude(&self, attempt: Attempt) {
+    pub async fn conclude(&self, attempt: Attempt) {
         if let Some(Reading::NotOk { verdict, reason }) = &attempt.reading {
             tracing::debug!(url = %shown(&attempt.fetch.request.url), "{verdict}: {reason}");
         }

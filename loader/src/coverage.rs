@@ -65,6 +65,7 @@ pub(crate) struct Covered {
     pub unread: Vec<String>,
     kinds_unread: BTreeSet<usize>,
     lacks_a_sitemap: bool,
+    has_empty_window: bool,
     /// Something that could have led to any page was not read.
     is_blind: bool,
 }
@@ -124,6 +125,7 @@ impl Coverage {
             unread: Vec::new(),
             kinds_unread: BTreeSet::new(),
             lacks_a_sitemap: false,
+            has_empty_window: false,
             is_blind: starts_left > 0 || matches!(ending, Ending::CutShort | Ending::Imported { .. }),
         };
         self.not_ok.iter().for_each(|page| self.judge_page(source, page, &mut covered));
@@ -162,7 +164,9 @@ impl Coverage {
         let is_next = self.next_targets.contains_key(&page.request.id());
         let is_optional = matches!(page.via, Via::Follow | Via::Import) && !is_next;
         let is_the_end = is_next && page.via != Via::Start && source.pages[page.kind].end == Some(End::Gone);
-        if page.verdict == Verdict::Gone && (is_optional || is_the_end) {
+        let is_empty_window = page.via == Via::Start && source.pages[page.kind].allow_gone;
+        if page.verdict == Verdict::Gone && (is_optional || is_the_end || is_empty_window) {
+            covered.has_empty_window |= is_empty_window;
             covered.counts.gone += 1;
             return;
         }
@@ -216,6 +220,10 @@ impl Covered {
         *(if is_blocked { &mut self.counts.blocked } else { &mut self.counts.failed }) += 1;
         self.kinds_unread.insert(kind);
         self.missed.push(MissedPage { url: url.to_owned(), verdict, reason: reason.to_owned() });
+    }
+
+    pub fn has_read_nothing(&self) -> bool {
+        self.counts.ok == 0 && !self.has_empty_window
     }
 
     pub fn has_read_every(&self, kind: usize) -> bool {

@@ -91,6 +91,12 @@ impl Fields {
         self.usual.is_empty()
     }
 
+    /// Whether a run lacks a usual field, and whether it has another. Nothing, if records have no fields to tell by.
+    pub(crate) fn has_lost_and_gained(&self, seen: &Names) -> Option<(bool, bool)> {
+        let has_more = |one: &Names, other: &Names| !one.0.is_subset(&other.0);
+        (!self.is_empty() && !seen.is_empty()).then(|| (has_more(&self.usual, seen), has_more(seen, &self.usual)))
+    }
+
     /// How a run's fields differ from the usual ones, for the message of a gate that this may have tripped.
     pub(crate) fn difference(&self, seen: &Names) -> Option<String> {
         if self.is_empty() || seen.is_empty() {

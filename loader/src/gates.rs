@@ -58,6 +58,8 @@ pub(crate) struct Evidence<'a> {
     /// Before and now.
     pub fills: Option<(&'a Fill, &'a Fill)>,
     pub fields: Option<(&'a Fields, &'a Names)>,
+    /// The run has only the rows of one window.
+    pub is_of_a_step: bool,
 }
 
 pub(crate) fn judge(table: &str, gates: &Gates, evidence: &Evidence) -> Vec<Trip> {
@@ -93,7 +95,9 @@ pub(crate) fn judge(table: &str, gates: &Gates, evidence: &Evidence) -> Vec<Trip
     }
     if let Some((before, now)) = evidence.fills.filter(|(_, now)| now.is_telling()) {
         for (column, _) in now.filled.iter().filter(|(_, filled)| **filled == 0) {
-            if let Some(filled) = before.filled.get(column).filter(|&&filled| filled * 2 > before.rows) {
+            if let Some(filled) = before.filled.get(column).filter(|&&filled| filled * 2 > before.rows)
+                && (!evidence.is_of_a_step || is_no_chance(*filled, before, now, evidence.fields))
+            {
                 let was = format!("was filled in {filled} of {} rows", before.rows);
                 trip(Gate::EmptiedColumn, format!("{column} {was}, and is now empty in all {}", now.rows));
             }
@@ -106,6 +110,18 @@ pub(crate) fn judge(table: &str, gates: &Gates, evidence: &Evidence) -> Vec<Trip
         trip.message += &format!("; {difference}");
     }
     trips
+}
+
+/// A window's few rows are often all alike, as new orders are all unshipped. So there a column counts as emptied
+/// only if a field was renamed, or if chance is no likely cause and the records do not say null themselves.
+fn is_no_chance(filled: u64, before: &Fill, now: &Fill, fields: Option<(&Fields, &Names)>) -> bool {
+    const UNLIKELY: f64 = 1e-6;
+    let empty = (before.rows - filled.min(before.rows) + 1) as f64 / (before.rows + 2) as f64;
+    let is_unlikely = empty.powi(now.rows.try_into().unwrap_or(i32::MAX)) < UNLIKELY;
+    match fields.and_then(|(before, now)| before.has_lost_and_gained(now)) {
+        Some((has_lost, has_gained)) => has_lost && (has_gained || is_unlikely),
+        None => is_unlikely,
+    }
 }
 
 /// A count of one never trips a share: in a small table, one row is always a large part.

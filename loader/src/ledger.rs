@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use creel_shared::archive::{Command, RunEnd};
 use creel_shared::run_id::RunId;
+use creel_shared::window::Window;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -41,7 +42,7 @@ pub(crate) const PUBLISHED: &str = "status IN ('succeeded', 'partial')";
 /// Every column of `creel.runs` but its key.
 const RUN_COLUMNS: &str = "command status window_start window_end started_at finished_at pages_ok pages_blocked \
     pages_failed pages_gone pages_disallowed rows_read rows_inserted rows_updated rows_unchanged rows_duplicate rows_filtered \
-    rows_rejected rows_deleted error parser_version judged_with tables";
+    rows_rejected rows_deleted error parser_version judged_with tables pass window_origin reached";
 
 /// The ledger's tables, live or in a draft.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,8 +86,7 @@ impl RunRow {
         Self::new(source, report.id, end.command, end.started_at, report.status)
             .with_counts(report.pages, report.rows())
             .with("finished_at", json!(end.finished_at))
-            .with("window_start", json!(end.window_start))
-            .with("window_end", json!(end.window_end))
+            .with_window(end.window.as_ref())
             .with("error", report.error().map(|error| error.replace('\0', "")))
             .with("tables", serde_json::Value::from_iter(tables))
     }
@@ -94,6 +94,14 @@ impl RunRow {
     pub fn with(mut self, column: &str, value: impl Into<serde_json::Value>) -> Self {
         self.0[column] = value.into();
         self
+    }
+
+    pub fn with_window(self, window: Option<&Window>) -> Self {
+        let (start, end) = window.and_then(|window| window.span.times()).unzip();
+        self.with("window_start", json!(start))
+            .with("window_end", json!(end))
+            .with("pass", json!(window.map(|window| window.pass)))
+            .with("window_origin", json!(window.map(|window| window.origin)))
     }
 
     fn with_counts(self, pages: PageCounts, rows: Counts) -> Self {

@@ -29,6 +29,7 @@ mod sql;
 mod stage;
 mod target;
 mod warehouse;
+mod watermark;
 
 pub use drift::{Fields, field_list};
 pub use error::LoadError;

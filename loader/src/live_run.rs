@@ -8,6 +8,7 @@ use creel_shared::project::Source;
 use creel_shared::reading::ReadPage;
 use creel_shared::response::now;
 use creel_shared::run_id::RunId;
+use creel_shared::window::Window;
 use futures::TryStreamExt;
 use jiff::Timestamp;
 use tokio::sync::mpsc;
@@ -24,9 +25,10 @@ use crate::sql::literal;
 use crate::stage::{Stage, Wanted};
 use crate::target::Target;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct OpenRun {
     pub id: RunId,
+    pub window: Option<Window>,
     /// No run sorts after it, so its rows can go straight on top of the tables.
     pub is_newest: bool,
     /// Part of it is in the archive already.
@@ -37,14 +39,16 @@ pub struct OpenRun {
 
 impl OpenRun {
     pub fn end(&self, source: &Source, ending: Ending, segments: u32, finished_at: Timestamp) -> RunEnd {
+        let (window_start, window_end) = self.window.as_ref().and_then(|window| window.span.times()).unzip();
         RunEnd {
             format: Format::CURRENT,
             command: self.command,
             ending,
             started_at: self.started_at,
             finished_at,
-            window_start: None,
-            window_end: None,
+            window_start,
+            window_end,
+            window: self.window.clone(),
             segments,
             pages: source.pages.iter().map(|page| page.name.clone()).collect(),
             hosts: source.fetch.hosts.clone(),
@@ -62,36 +66,37 @@ impl Loader {
     }
 
     /// Claims the latest run for [`Loader::begin_run`] to go on with, if it was left open within
-    /// `resume_within` and would make the same requests today. A load then leaves it alone.
-    pub async fn claim_open_run(&mut self) -> Result<()> {
+    /// `resume_within` and would make the same requests today. A load then leaves it alone. Gives its window.
+    pub async fn claim_open_run(&mut self) -> Result<Option<Window>> {
         let Context { source, archive, resumed, .. } = &mut self.context;
-        let Some(run) = archive.runs().await?.pop() else { return Ok(()) };
+        let Some(run) = archive.runs().await?.pop() else { return Ok(None) };
         let is_recent = now().duration_since(run.start()).unsigned_abs() < source.fetch.resume_within;
         if !is_recent || archive.end(run).await?.is_some() {
-            return Ok(());
+            return Ok(None);
         }
-        let (mut lines, mut plan) = (pin!(archive.manifest(run)), None);
+        let (mut lines, mut plan, mut window) = (pin!(archive.manifest(run)), None, None);
         loop {
             match lines.try_next().await {
-                Ok(Some(fetch)) => plan = plan.or(fetch.notes.plan),
+                Ok(Some(fetch)) => (plan, window) = (plan.or(fetch.notes.plan), window.or(fetch.notes.window)),
                 Ok(None) => break,
-                Err(error) if error.is_loss() => return Ok(()),
+                Err(error) if error.is_loss() => return Ok(None),
                 Err(error) => return Err(error.into()),
             }
         }
         *resumed = (plan == Some(source.request_plan())).then_some(run);
-        Ok(())
+        Ok(resumed.and(window).map(|window| *window))
     }
 
-    pub async fn begin_run(&mut self, command: Command) -> Result<OpenRun> {
+    /// If a run has been claimed, `window` must be its own.
+    pub async fn begin_run(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
         self.mark_abandoned_runs().await?;
         let (taken, resumed) = (self.run_ids().await?, self.context.resumed.take());
         let started_at = resumed.map_or_else(now, RunId::start);
         let id = resumed.unwrap_or_else(|| RunId::free_at(started_at, |id| taken.contains(&id)));
         let row = RunRow::new(&self.context.source.name, id, command, started_at, Status::Running);
-        Ledger::LIVE.write_run(&mut self.db, row).await?;
+        Ledger::LIVE.write_run(&mut self.db, row.with_window(window.as_ref())).await?;
         let is_newest = resumed.is_some() || taken.last().is_none_or(|last| *last < id);
-        Ok(OpenRun { id, is_newest, is_resumed: resumed.is_some(), command, started_at })
+        Ok(OpenRun { id, window, is_newest, is_resumed: resumed.is_some(), command, started_at })
     }
 
     /// This loader holds the lock, so a run that still says `running` has lost its process.

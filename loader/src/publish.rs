@@ -5,6 +5,8 @@
 use std::time::Instant;
 
 use creel_shared::archive::{Ending, RunEnd};
+use creel_shared::project::Load;
+use creel_shared::window::Pass;
 
 use crate::coverage::Covered;
 use crate::db::{Db, Result};
@@ -13,10 +15,10 @@ use crate::layout::Layout;
 use crate::ledger::{Ledger, RunRow, Status, Step};
 use crate::loader::Context;
 use crate::merge::{Merge, Plan};
-use crate::rejects;
 use crate::report::{Counts, RunReport, TableReport};
 use crate::stage::Stage;
 use crate::target::{Target, TargetTable};
+use crate::{rejects, watermark};
 
 /// Whether a run is published although gates have tripped, beyond the acceptances in the archive.
 pub(crate) type Waiver<'a> = &'a (dyn Fn(&RunReport) -> bool + Sync);
@@ -38,7 +40,9 @@ impl<'a> Closed<'a> {
     pub fn report(&self, status: Status) -> RunReport {
         RunReport {
             id: self.stage.run,
-            status: if self.covered.counts.ok == 0 { Status::Failed } else { status },
+            status: if self.covered.has_read_nothing() { Status::Failed } else { status },
+            window: self.end.window.clone(),
+            watermark: None,
             pages: self.covered.counts,
             missed: self.covered.missed.clone(),
             cut_short: self.end.ending == Ending::CutShort,
@@ -76,6 +80,11 @@ impl<'a> Closed<'a> {
         let mut report = self.report(if is_whole { Status::Succeeded } else { Status::Partial });
         let read = self.stage.tallies.iter().map(|tally| tally.read).sum();
         let mut steps = vec![Step::done("parse", report.pages.ok, read, self.stage.elapsed)];
+        // Before the merge, which takes rows out of staging.
+        let reached = match &self.end.window {
+            Some(window) => watermark::reached(db, &context.source, window).await?,
+            None => None,
+        };
         if report.status != Status::Failed {
             steps.extend(self.judge_and_merge(db, context, target, waiver, &mut report).await?);
         }
@@ -85,10 +94,14 @@ impl<'a> Closed<'a> {
         }
         let row = RunRow::of(source, self.end, &report)
             .with("parser_version", context.reader.version().as_str())
+            .with("reached", reached.map(String::from))
             .with("judged_with", context.fingerprint());
         ledger.write_run(db, row).await?;
         if ledger == Ledger::LIVE {
             context.decisions.mirror(db, source).await?;
+            if self.end.window.is_some() {
+                report.watermark = watermark::write(db, source).await?;
+            }
         }
         Ok(report)
     }
@@ -116,6 +129,8 @@ impl<'a> Closed<'a> {
                 is_complete: self.covered.is_complete_for(&context.source, layout.table.page)
                     && (layout.is_keyed() || self.covered.has_read_every(layout.table.page)),
                 overtaken: &overtaken,
+                window: self.end.window.as_ref(),
+                ledger: target.ledger,
                 masks: &self.stage.tallies[layout.place].masks,
             };
             let plan = self.judge(db, &merge, table, report).await.map_err(|error| error.in_table(&layout.name()))?;
@@ -173,10 +188,11 @@ impl<'a> Closed<'a> {
         let [rows_before] = if removed > 1 { db.counts(format!("SELECT count(*) FROM {current}")).await? } else { [0] };
         let (fill, rejects) = (tally.fill(table), tally.reject_groups());
         let is_declared_empty = tally.is_declared_empty(&self.covered);
+        let is_owed_rows = self.was_asked_for(&merge.layout) && !is_declared_empty && self.covered.counts.ok > 0;
         let evidence = Evidence {
             read: tally.read - tally.filtered,
             filtered: tally.filtered,
-            rows: (self.was_asked_for(&merge.layout) && !is_declared_empty).then_some(tally.good - plan.losers),
+            rows: is_owed_rows.then_some(tally.good - plan.losers),
             rejected: tally.rejected() - tally.exempted,
             commonest_reject: rejects.first(),
             conflicting: plan.conflicting,
@@ -184,9 +200,12 @@ impl<'a> Closed<'a> {
             rows_before,
             fills: target.fill.as_ref().map(|before| (before, &fill)),
             fields: Some((&target.fields, &tally.fields)),
+            is_of_a_step: merge.is_a_step(),
         };
         report.trips.extend(gates::judge(&table.name, &source.gates, &evidence));
-        let incomplete = table.load.removes_absent() && !merge.is_complete;
+        let incomplete = merge.could_remove() && !merge.is_complete;
+        let is_a_full_pass = merge.window.is_some_and(|window| window.pass == Pass::Full) && merge.is_complete;
+        let lacking = if is_a_full_pass && table.load == Load::Upsert { merge.count_absent(db).await? } else { 0 };
         report.tables.push(TableReport {
             name: table.name.clone(),
             counts,
@@ -196,6 +215,7 @@ impl<'a> Closed<'a> {
             rejects,
             incomplete,
             kept: plan.kept,
+            lacking,
             deferred: plan.deferred,
         });
         Ok(plan)

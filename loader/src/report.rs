@@ -6,6 +6,7 @@ use creel_shared::project::{Column, Share};
 use creel_shared::reading::Reason;
 use creel_shared::run_id::RunId;
 use creel_shared::text::counted;
+use creel_shared::window::{Mark, Window};
 use serde::{Deserialize, Serialize};
 
 use crate::{Fields, Status, Trip};
@@ -14,6 +15,9 @@ use crate::{Fields, Status, Trip};
 pub struct RunReport {
     pub id: RunId,
     pub status: Status,
+    pub window: Option<Window>,
+    /// The source's, once this run was loaded on top of the tables.
+    pub watermark: Option<Mark>,
     pub pages: PageCounts,
     /// The first few of the pages that were not read, by URL.
     pub missed: Vec<MissedPage>,
@@ -62,6 +66,13 @@ impl RunReport {
         tables.map(|table| (&*table.name, &*table.fields.new))
     }
 
+    /// Whether its counts say all that there is to say.
+    pub fn is_unremarkable(&self) -> bool {
+        matches!(self.status, Status::Succeeded | Status::Fetched)
+            && self.pages.unread() + self.rows().rejected == 0
+            && self.new_fields().next().is_none()
+    }
+
     pub fn rows(&self) -> Counts {
         self.tables.iter().fold(Counts::default(), |sum, table| sum.plus(&table.counts))
     }
@@ -73,7 +84,7 @@ pub struct PageCounts {
     pub blocked: u64,
     /// Failed, unexpected, never fetched, or gone where the site itself said that there was a page.
     pub failed: u64,
-    /// Gone, behind a `follow` link or as the declared end of its pages.
+    /// Gone, behind a `follow` link, as the declared end of its pages, or by `allow_gone`.
     pub gone: u64,
     /// Forbidden by robots.txt, behind a `follow` link.
     pub disallowed: u64,
@@ -110,6 +121,8 @@ pub struct TableReport {
     pub incomplete: bool,
     /// Absent rows that stay because their page was not read or a reject may be them.
     pub kept: u64,
+    /// Rows that a full pass did not find, and that `upsert` keeps.
+    pub lacking: u64,
     /// Rows, among the duplicates, that may correct one which this run could not remove.
     pub deferred: u64,
 }

@@ -27,6 +27,7 @@ pub fn describe(selector: &Selector) -> String {
         Find::Meta(Meta::Url) => Some(r#"meta = "url""#.to_owned()),
         Find::Meta(Meta::ParentUrl) => Some(r#"meta = "parent_url""#.to_owned()),
         Find::Meta(Meta::FetchedAt) => Some(r#"meta = "fetched_at""#.to_owned()),
+        Find::Meta(Meta::WindowStart) => Some(r#"meta = "window_start""#.to_owned()),
         Find::Meta(Meta::ContentHash) => Some(r#"meta = "content_hash""#.to_owned()),
         Find::Meta(Meta::Member) => Some(r#"meta = "member""#.to_owned()),
         Find::Meta(Meta::Carry { name, .. }) => Some(format!(r#"meta = "carry:{name}""#)),

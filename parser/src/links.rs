@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow::{Break, Continue};
 
-use creel_shared::project::{Follow, Page, Part, Selector, Source, Template, percent_encode};
+use creel_shared::project::{Follow, Given, Page, Part, Selector, Source, Template, percent_encode};
 use creel_shared::reading::{Carry, Link, Reason};
 use creel_shared::response::Via;
 use creel_shared::secret::url_with_placeholders;
@@ -143,7 +143,7 @@ fn link(
         None => value.and_then(|reference| resolve(selection, reference)),
     };
     let Some(url) = url else { return Ok(None) };
-    let request = target.first_request(url, value, carry).ok_or_else(|| {
+    let request = target.first_request(url, Given { value, carry, span: selection.fetch.span() }).ok_or_else(|| {
         let parts = target.body.as_ref().map(|body| body.template.parts()).unwrap_or_default();
         lacking(&format!("the body of pages.{}", target.name), parts, value, carry)
     })?;
@@ -154,7 +154,8 @@ fn build(selection: &Selection, template: &Template, value: Option<&str>, carry:
     let mut known = selection.inherited.carry.clone();
     known.extend(carry.clone());
     let encode = |value: &str, before: &str| if before.is_empty() { value.to_owned() } else { percent_encode(value) };
-    let text = template.fill(value, &known, encode).ok_or_else(|| lacking("`url`", template.parts(), value, &known))?;
+    let given = Given { value, carry: &known, span: selection.fetch.span() };
+    let text = template.fill(given, encode).ok_or_else(|| lacking("`url`", template.parts(), value, &known))?;
     let absolute = template.has_secrets().then(|| url_with_placeholders(&text).ok()).flatten();
     let url = absolute.or_else(|| selection.body.resolve(&text).ok()).and_then(|url| from_page(selection, url));
     url.ok_or_else(|| format!("the `url` of a `follow` gave {}, which is not an http(s) URL", excerpt(&text)))

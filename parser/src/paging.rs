@@ -1,6 +1,6 @@
 //! The next page of a kind, by `next` or `paginate`. It follows from this page's request and response alone.
 
-use creel_shared::project::{Next, Page, Paginate, Paging, Selector, Slot};
+use creel_shared::project::{Given, Next, Page, Paginate, Paging, Selector, Slot};
 use creel_shared::reading::Link;
 use creel_shared::response::{Request, Via};
 use creel_shared::text::excerpt;
@@ -34,7 +34,8 @@ fn request_at(selection: &Selection, page: &Page, url: Url) -> Result<Request, S
     if sent.body.is_some() {
         return Ok(Request { url: Request::get(url).url, ..sent.clone() });
     }
-    let request = page.request(url, None, &selection.inherited.carry);
+    let request =
+        page.request(url, Given { value: None, carry: &selection.inherited.carry, span: selection.fetch.span() });
     request.ok_or_else(|| "the next page's body needs a value that no link gave".to_owned())
 }
 

@@ -12,5 +12,7 @@ pub mod repeats;
 pub mod response;
 pub mod run_id;
 pub mod secret;
+pub mod steps;
 pub mod text;
 pub mod value;
+pub mod window;

@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::archive::{ContentHash, Format, RawKey};
 use crate::secret::{Echo, shown};
+use crate::window::{Span, Window};
 
 /// Headers that hold credentials, which the archive never keeps.
 const PRIVATE_HEADERS: [&str; 7] = [
@@ -113,6 +114,12 @@ pub struct Notes {
     /// Where the body holds secrets, so that a replay can keep them out of its links.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub echoes: Vec<Echo>,
+    /// The run's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<Box<Window>>,
+    /// In a full pass, the step of its window that this request is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<Box<Span>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -160,6 +167,16 @@ impl Fetch {
     /// The time that a parser takes for the fetch time: a reused body is read as its original was.
     pub fn received_at(&self) -> Timestamp {
         self.notes.reuse.map_or(self.fetched_at, |reuse| reuse.received_at)
+    }
+
+    /// What `${start}` and `${end}` stood for in its request.
+    pub fn span(&self) -> Option<&Span> {
+        self.notes.step.as_deref().or(self.notes.window.as_ref().map(|window| &window.span))
+    }
+
+    /// Whether it was requested over HTTP, and is no file or query.
+    pub fn is_of_the_web(&self) -> bool {
+        matches!(self.request.url.scheme(), "http" | "https")
     }
 
     /// Whether this is a request's last word, and about a page.

@@ -76,11 +76,7 @@ fn all_problems_of_a_file_are_reported_together_in_line_order() {
 
 #[test]
 fn a_key_that_is_not_built_is_unknown() {
-    for (marker, template, keys) in [
-        ("#top", "KEY = 1", "schedule holidays incremental checks"),
-        ("#page", "KEY = 1", "trailer"),
-        ("#page", "KEY = 1", "allow_gone database query slice_by"),
-    ] {
+    for (marker, template, keys) in [("#top", "KEY = 1", "holidays checks")] {
         for key in keys.split(' ') {
             assert_refused_at(marker, &[(&template.replace("KEY", key), &format!("{key}: unknown key"))]);
         }

@@ -114,7 +114,8 @@ fn a_chain_may_pass_through_another_source_and_the_nearest_file_wins() {
         ("sources/a.toml", &format!("{EXTENDS}vars = {{ x = 1, y = 2 }}")),
         ("sources/b.toml", "extends = './sources/a.toml'\nvars.y = 3"),
     ]);
-    let paths: Vec<_> = sources.unwrap().iter().map(|source| source.pages[0].start[0].path().to_owned()).collect();
+    let paths: Vec<_> =
+        sources.unwrap().iter().map(|source| source.pages[0].start[0].sample().path().to_owned()).collect();
     assert_eq!(paths, ["/12", "/13"]);
 }
 

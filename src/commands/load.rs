@@ -7,7 +7,8 @@ use anyhow::Result;
 use creel_loader::{LoadError, Loaded, Loader, Refusal, Rejudge, RunReport, field_list};
 use creel_shared::project::{Load, Source};
 use creel_shared::run_id::RunId;
-use creel_shared::text::printable;
+use creel_shared::text::{counted, printable};
+use creel_shared::window::Pass;
 
 use crate::console::Console;
 use crate::exit::Exit;
@@ -55,7 +56,7 @@ pub(super) async fn conclude(
         for (report, why) in reports.iter().filter_map(|report| Some((report, report.error()?))) {
             tracing::warn!(source = source.name, run = %report.id, status = %report.status, "{}", printable(&why));
         }
-        reports.iter().for_each(|report| log_new_fields(source, report));
+        reports.iter().for_each(|report| log_findings(source, report));
     }
     let mut lines: Vec<String> = reports.iter().flat_map(|report| summary::run::lines(source, report)).collect();
     lines.extend(summary::run::next_steps(console, source, worst));
@@ -67,7 +68,13 @@ pub(super) async fn conclude(
     Ok(exit(&worst))
 }
 
-pub(super) fn log_new_fields(source: &Source, report: &RunReport) {
+pub(super) fn log_findings(source: &Source, report: &RunReport) {
+    let (rows, is_a_full_pass) =
+        (report.rows(), report.window.as_ref().is_some_and(|window| window.pass == Pass::Full));
+    let missed = rows.inserted + rows.updated + rows.deleted;
+    if is_a_full_pass && missed > 0 {
+        tracing::warn!(source = source.name, run = %report.id, "the steps had missed {}", counted(missed, "row"));
+    }
     for (table, fields) in report.new_fields() {
         tracing::warn!(source = source.name, run = %report.id, "new fields in {table}: {}", field_list(fields));
     }

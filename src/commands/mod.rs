@@ -31,8 +31,8 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
     let stop = &Stop::on_signals()?;
     match command {
         // A fetch has an archive to close, so it watches for a signal itself. All else is simply dropped.
-        Command::Run { sources } => run::run(console, stop, &sources, Fetching::Run).await,
-        Command::Fetch { source } => run::run(console, stop, &[source], Fetching::Fetch).await,
+        Command::Run { sources, range } => run::run(console, stop, &sources, Fetching::Run, &range).await,
+        Command::Fetch { source, range } => run::run(console, stop, &[source], Fetching::Fetch, &range).await,
         Command::Demo { folder } => stop.or(demo::run(&options, &folder)).await,
         Command::Init(arguments) => stop.at_once(init::run(console, arguments)).await,
         Command::Validate if init::awaits_a_source() => init::validate(console),

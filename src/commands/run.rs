@@ -13,10 +13,13 @@ use creel_shared::archive::{Command, Ending, RunEnd};
 use creel_shared::project::Problems;
 use creel_shared::response::now;
 use creel_shared::secret::Vault;
+use creel_shared::steps::{Backfill, Planner};
 use creel_shared::text::printable;
+use creel_shared::window::Window;
 use tokio::sync::mpsc;
 
 use super::load;
+use crate::cli::Range;
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
 use crate::project::{Project, Ready};
@@ -26,7 +29,7 @@ use crate::{progress, summary};
 /// Pages that are parsed and wait to be staged.
 const PAGES_WAITING: usize = 64;
 
-pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Command) -> Result<Exit> {
+pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Command, range: &Range) -> Result<Exit> {
     let project = Project::open()?;
     let has_start = |ready: &Ready| ready.source.has_starts();
     let no_start = |path: &str| Usage(format!("{path} has no `start` URL, so there is nothing to fetch"));
@@ -43,9 +46,10 @@ pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Comm
     }
     let missing = chosen.iter().filter_map(|ready| Vault::open(&ready.source).err());
     Problems(missing.flat_map(|Problems(problems)| problems).collect()).or(())?;
+    let backfills = chosen.iter().map(|ready| backfill(ready, range)).collect::<Result<Vec<_>, _>>()?;
     let mut exit = Exit::Success;
-    for ready in chosen {
-        let outcome = Run { console, stop, project: &project, ready }.source(command).await;
+    for (ready, backfill) in chosen.into_iter().zip(backfills) {
+        let outcome = Run { console, stop, project: &project, ready, command }.source(backfill).await;
         exit = exit.max(outcome.unwrap_or_else(|error| Exit::report(&error)));
         if stop.is_asked() {
             return Ok(exit.max(Exit::Failure));
@@ -54,18 +58,48 @@ pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Comm
     Ok(exit)
 }
 
-struct Run<'a> {
-    console: &'a Console,
-    stop: &'a Stop,
-    project: &'a Project,
-    ready: &'a Ready,
+fn backfill(ready: &Ready, range: &Range) -> Result<Backfill, Usage> {
+    let time = |flag, text: &Option<String>| text.as_deref().map(|text| ready.time(flag, text)).transpose();
+    let backfill =
+        Backfill { start: time("--start", &range.start)?, end: time("--end", &range.end)?, refetch: range.refetch };
+    let path = &ready.source.path;
+    let start = match ready.source.incremental.as_ref().map(|incremental| incremental.origin().time()) {
+        _ if !backfill.is_asked_for() => return Ok(backfill),
+        None => return Err(Usage(format!("{path} has no [incremental] section, so it has no windows to backfill"))),
+        Some(None) => {
+            return Err(Usage(format!("{path} counts by id, so it has no times to backfill; see `full_every`")));
+        }
+        Some(Some(origin)) => backfill.start.unwrap_or(origin),
+    };
+    match backfill.end {
+        Some(end) if end <= start => {
+            Err(Usage(format!("--end, {end}, must be after the start, {start}, and is itself left out")))
+        }
+        _ if start >= now() => Err(Usage(format!("the backfill would start at {start}, which is in the future"))),
+        _ => Ok(backfill),
+    }
+}
+
+/// All that one command does for one source.
+pub(super) struct Run<'a> {
+    pub console: &'a Console,
+    pub stop: &'a Stop,
+    pub project: &'a Project,
+    pub ready: &'a Ready,
+    pub command: Command,
+}
+
+/// The source's lock, and whether its tables are up to date with the archive, so that a new run can go on top.
+struct Hold {
+    loader: Loader,
+    may_publish: bool,
 }
 
 impl Run<'_> {
-    async fn source(&self, command: Command) -> Result<Exit> {
-        let Self { console, stop, project, ready } = *self;
+    pub async fn source(&self, backfill: Backfill) -> Result<Exit> {
+        let Self { stop, project, ready, command, .. } = *self;
         let mut loader = stop.or(project.loader(ready)).await?;
-        stop.or(loader.claim_open_run()).await?;
+        let resumed = stop.or(loader.claim_open_run()).await?;
         let (mut exit, mut may_publish) = (Exit::Success, command == Command::Run);
         if may_publish {
             stop.or(loader.prepare_tables()).await?;
@@ -75,11 +109,57 @@ impl Run<'_> {
                 Err(error) => (exit, may_publish) = (Exit::report(&error), false),
             }
         }
+        let hold = &mut Hold { loader, may_publish };
+        Ok(exit.max(match Planner::of(&ready.source) {
+            None => self.once(hold, None, false).await?,
+            Some(planner) => self.windows(hold, &planner, resumed, backfill).await?,
+        }))
+    }
 
-        let run = loader.begin_run(command).await?;
+    /// Stops at the first window that does not go well, so that the same command starts there.
+    async fn windows(
+        &self,
+        hold: &mut Hold,
+        planner: &Planner<'_>,
+        resumed: Option<Window>,
+        backfill: Backfill,
+    ) -> Result<Exit> {
+        let mut has_run = resumed.is_some();
+        let resumed = if has_run { self.once(hold, resumed, false).await? } else { Exit::Success };
+        if resumed != Exit::Success {
+            return Ok(resumed);
+        }
+        let standing = self.stop.or(hold.loader.standing()).await?;
+        let mut steps = planner.steps(&standing, backfill, now()).peekable();
+        while let Some(step) = steps.next() {
+            match self.once(hold, Some(step), steps.peek().is_some()).await? {
+                Exit::Success => has_run = true,
+                stopped => return Ok(stopped),
+            }
+        }
+        // After the steps, so that all it changes is what they missed.
+        if let Some(pass) = planner.full_pass(&standing, now()).filter(|_| !backfill.is_asked_for()) {
+            return self.once(hold, Some(pass), false).await;
+        }
+        if !has_run {
+            let why = match backfill.is_asked_for() {
+                true => "every step of that time has been fetched; --refetch fetches them again",
+                false => "its `start` is in the future, so there is nothing to fetch yet",
+            };
+            self.console.summary(&[format!("{}: {why}", self.ready.source.name)])?;
+        }
+        Ok(Exit::Success)
+    }
+
+    /// Makes one run. If `more_follow` and it goes well, it is told in one line.
+    async fn once(&self, hold: &mut Hold, window: Option<Window>, more_follow: bool) -> Result<Exit> {
+        let (Self { console, stop, ready, command, .. }, Hold { loader, may_publish }) = (self, hold);
+        let mut may_publish = *may_publish;
+        anyhow::ensure!(!stop.is_asked(), "interrupted");
+        let run = loader.begin_run(*command, window).await?;
         tracing::info!(source = ready.source.name, run = %run.id, "{}", if run.is_resumed { "resuming" } else { "fetching" });
         let is_restaged = run.is_resumed || ready.source.reads_parents();
-        let (mut end, mut staged) = match self.crawl(&mut loader, &run, may_publish && !is_restaged).await {
+        let (mut end, mut staged) = match self.crawl(loader, &run, may_publish && !is_restaged).await {
             Ok(crawled) => crawled,
             Err(error) => {
                 loader.record_failure(Some(run.id), "fetch", &error.to_string()).await;
@@ -111,9 +191,14 @@ impl Run<'_> {
         };
         if may_publish && !run.is_newest {
             // The archive has a run with a later time, so this one is replayed into its place.
-            return Ok(exit.max(stop.or(load::load(console, ready, &mut loader, Rejudge::IfChanged)).await?));
+            return stop.or(load::load(console, ready, loader, Rejudge::IfChanged)).await;
         }
-        Ok(exit.max(load::conclude(console, ready, &mut loader, &[report]).await?))
+        if more_follow && report.is_unremarkable() {
+            console
+                .report(&[summary::run::in_brief(&ready.source, &report)], &loader.runs_as_json(&[run.id]).await?)?;
+            return Ok(Exit::Success);
+        }
+        load::conclude(console, ready, loader, &[report]).await
     }
 
     /// Loads earlier runs that are waiting. They are logged; the result and the exit are this run's.
@@ -126,7 +211,7 @@ impl Run<'_> {
                 None => tracing::info!("{headline}"),
                 Some(why) => tracing::warn!("{headline}: {}", printable(&why)),
             }
-            load::log_new_fields(source, report);
+            load::log_findings(source, report);
         }
         // This run may yet be published, so what stopped an earlier one is a failure and no hold.
         Ok(load::complain(self.console, source, &loaded.losses, &loaded.refusal).min(Exit::Failure))
@@ -140,6 +225,7 @@ impl Run<'_> {
             source: source.clone(),
             archive: archive.clone(),
             run: run.id,
+            window: run.window.clone(),
             reader: reader.clone(),
             progress: counts.clone(),
             stop: self.stop.0.clone(),

@@ -3,6 +3,7 @@
 use creel_loader::{Counts, PageCounts, RunReport, Status, TableReport};
 use creel_shared::project::Source;
 use creel_shared::text::counted;
+use creel_shared::window::Pass;
 
 use super::{detail, new_fields, nonzero};
 use crate::console::{Console, shell_word};
@@ -22,6 +23,27 @@ pub fn headline(source: &Source, report: &RunReport) -> String {
     format!("{}: run {} {outcome}", source.name, report.id)
 }
 
+/// For a step that went well and is not the last.
+pub fn in_brief(source: &Source, report: &RunReport) -> String {
+    let window = report.window.as_ref().map(|window| format!("{}, ", window.span)).unwrap_or_default();
+    format!("{}: {window}{}", headline(source, report), fates(report.rows()))
+}
+
+fn window_lines(report: &RunReport) -> Vec<String> {
+    let Some(window) = &report.window else { return Vec::new() };
+    let Counts { inserted, updated, deleted, .. } = report.rows();
+    let mended = nonzero(&[(inserted, "new"), (updated, "changed"), (deleted, "removed")]);
+    let what = match (window.pass, inserted + updated + deleted) {
+        (Pass::Step, _) => detail("window", &window.span),
+        _ if !report.status.is_published() => detail("full pass", &window.span),
+        (_, 0) => detail("full pass", format!("{}; the steps had missed no row", window.span)),
+        (_, rows) => {
+            detail("full pass", format!("{}; the steps had missed {}: {mended}", window.span, counted(rows, "row")))
+        }
+    };
+    [what].into_iter().chain(report.watermark.map(|mark| detail("watermark", mark))).collect()
+}
+
 pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
     let PageCounts { ok, blocked, failed, gone, disallowed } = report.pages;
     let pages = nonzero(&[
@@ -31,7 +53,7 @@ pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
         (gone, "gone"),
         (disallowed, "disallowed by robots.txt"),
     ]);
-    let mut lines = vec![headline(source, report), detail("pages", pages)];
+    let mut lines = [vec![headline(source, report)], window_lines(report), vec![detail("pages", pages)]].concat();
     lines.extend(report.missed.iter().map(|page| detail(page.verdict, format!("{}: {}", page.url, page.reason))));
     let unlisted = report.pages.unread() - report.missed.len() as u64;
     if unlisted > 0 {
@@ -53,8 +75,7 @@ pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
     lines
 }
 
-fn table_lines(table: &TableReport, status: Status) -> Vec<String> {
-    let Counts { read, inserted, updated, unchanged, duplicate, filtered, rejected, deleted } = table.counts;
+fn fates(Counts { read, inserted, updated, unchanged, duplicate, filtered, rejected, deleted }: Counts) -> String {
     let fates = [
         (inserted, "inserted"),
         (updated, "updated"),
@@ -67,11 +88,16 @@ fn table_lines(table: &TableReport, status: Status) -> Vec<String> {
     if fates.iter().any(|(count, _)| *count > 0) {
         text += &format!(": {}", nonzero(&fates));
     }
-    if table.is_declared_empty && read == 0 {
-        text += ", as `empty_if` expects";
-    }
     if deleted > 0 {
         text += &format!("; {deleted} removed");
+    }
+    text
+}
+
+fn table_lines(table: &TableReport, status: Status) -> Vec<String> {
+    let mut text = fates(table.counts);
+    if table.is_declared_empty && table.counts.read == 0 {
+        text += ", as `empty_if` expects";
     }
     let mut lines = vec![detail(&table.name, text)];
     for group in table.rejects.iter().take(REJECT_GROUPS) {
@@ -83,6 +109,13 @@ fn table_lines(table: &TableReport, status: Status) -> Vec<String> {
         lines.push(detail(
             "deferred",
             format!("{rows} of {} may be corrections, and will load with a complete run", table.name),
+        ));
+    }
+    if status.is_published() && table.lacking > 0 {
+        let rows = counted(table.lacking, "row");
+        lines.push(detail(
+            "kept",
+            format!(r#"{rows} of {} that the source no longer has; load = "snapshot" removes such rows"#, table.name),
         ));
     }
     if status.is_published() && table.incomplete {

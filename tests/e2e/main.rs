@@ -17,6 +17,7 @@ mod first_run;
 mod fixtures;
 mod gates;
 mod history;
+mod incremental;
 mod init;
 mod interruptions;
 mod large_files;

@@ -82,6 +82,7 @@ impl Harness {
             source: self.source.clone(),
             archive: self.archive.clone(),
             run: self.run,
+            window: None,
             reader: Arc::new(LinkList(ParserVersion::of(0, ""))),
             progress: self.progress.clone(),
             stop: self.stop.clone(),

@@ -95,7 +95,7 @@ fn plan_absences(merge: &Merge) -> String {
         changes = layout.changes(),
         old_key = key.of("o"),
         seen_at = merge.seen_at(),
-        covered = if is_partition { merge.in_scope_of(&merge.fresh()) } else { into.current.clone() },
+        covered = if is_partition { merge.covered_partitions() } else { into.current.clone() },
         join_homes = layout.join_homes(into),
         join_shelters = merge.join_shelters(HOME),
         refused = layout.refused(),

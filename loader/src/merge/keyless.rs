@@ -16,6 +16,7 @@ pub(super) fn plan(merge: &Merge) -> String {
     let equal_in = match layout.table.load {
         Load::ByPage => layout.declared().and(&["_creel_page"]),
         Load::Partition => layout.declared(),
+        _ if merge.window.is_some() => merge.scope.clone(),
         _ => merge.scope.clone().and(&["_creel_page"]),
     };
     // A page that was read again is compared even if it is now empty, and not with another request to its URL.
@@ -26,8 +27,10 @@ pub(super) fn plan(merge: &Merge) -> String {
             merge.overtaken_lines()
         );
         (merge.in_scope_of(&format!("(SELECT url AS _url {read})")), format!("{HOME} IN (SELECT request {read})"))
+    } else if layout.table.load == Load::Partition {
+        (merge.compared_partitions(), "true".to_owned())
     } else {
-        (merge.in_scope_of(&merge.fresh()), "true".to_owned())
+        (merge.in_scope_of(&merge.fresh()), merge.could_be_given_again(HOME))
     };
     let mut sql = format!(
         r#"INSERT INTO {changes} ({stored}, _creel_page, _creel_tid, _creel_change)
@@ -52,7 +55,7 @@ pub(super) fn plan(merge: &Merge) -> String {
         join_homes = layout.join_homes(into),
         join_shelters = merge.join_shelters("e._creel_page"),
         removes = merge.removes(),
-        can_lose_rows = layout.table.load != Load::Append,
+        can_lose_rows = if layout.table.load == Load::Append { "false".to_owned() } else { merge.is_in_window("e") },
     );
     if layout.table.load == Load::Partition && !merge.removes() {
         sql += &defer_corrections(merge);

@@ -5,15 +5,18 @@
 
 mod keyed;
 mod keyless;
+mod windowed;
 
 use creel_shared::project::Load;
 use creel_shared::reading::ParserVersion;
 use creel_shared::run_id::RunId;
+use creel_shared::window::Window;
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use crate::db::{Db, Result};
 use crate::layout::{Layout, Relations};
+use crate::ledger::Ledger;
 use crate::sql::{Columns, literal};
 use crate::stage::{PAGES, SHELTERED};
 
@@ -29,6 +32,8 @@ pub(crate) struct Merge<'a> {
     pub is_complete: bool,
     /// The staged pages that an earlier run, still going when this one began, fetched later.
     pub overtaken: &'a [i32],
+    pub window: Option<&'a Window>,
+    pub ledger: Ledger,
     pub masks: &'a IndexSet<Vec<usize>>,
 }
 
@@ -93,7 +98,7 @@ impl Merge<'_> {
 
     /// Whether rows that the run lacks are removed.
     pub fn removes(&self) -> bool {
-        self.layout.table.load == Load::ByPage || (self.layout.table.load.removes_absent() && self.is_complete)
+        self.layout.table.load == Load::ByPage || (self.could_remove() && self.is_complete)
     }
 
     /// The staged rows with their lineage and request.

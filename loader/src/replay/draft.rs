@@ -9,10 +9,10 @@ use crate::layout::{Layout, Relations};
 use crate::ledger::Ledger;
 use crate::loader::{Context, apply_declarations};
 use crate::merge::refresh_statistics;
-use crate::rejects;
 use crate::schema::{Fitted, ddl};
 use crate::sql::literal;
 use crate::target::Target;
+use crate::{rejects, watermark};
 
 /// Where a replay starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,6 +117,7 @@ pub(super) async fn commit(db: &mut Db, context: &Context, tables: &[Fitted<'_>]
         copied.await.map_err(|error| error.in_table(&layout.name()))?;
     }
     Ledger::commit_draft(db).await?;
+    watermark::write(db, &context.source.name).await?;
     rejects::commit_draft(db, &context.source.name).await?;
     context.decisions.mirror(db, &context.source.name).await
 }

@@ -84,12 +84,15 @@ pub(super) async fn end_of(context: &Context, id: RunId, close: bool) -> Result<
         return Ok(end);
     }
     let segments = archive.segments(id).await?;
-    let last_fetch = match archive.segment(id, segments).await {
-        Ok(fetches) => fetches.iter().map(|fetch| fetch.fetched_at).max(),
-        Err(error) if error.is_loss() => None,
+    let last_lines = match archive.segment(id, segments).await {
+        Ok(fetches) => fetches,
+        Err(error) if error.is_loss() => Vec::new(),
         Err(error) => return Err(error.into()),
     };
-    let run = OpenRun { id, is_newest: false, is_resumed: false, command: Command::Run, started_at: id.start() };
+    let last_fetch = last_lines.iter().map(|fetch| fetch.fetched_at).max();
+    let window = last_lines.into_iter().find_map(|fetch| fetch.notes.window).map(|window| *window);
+    let run =
+        OpenRun { id, window, is_newest: false, is_resumed: false, command: Command::Run, started_at: id.start() };
     let end = run.end(&context.source, Ending::CutShort, segments, last_fetch.unwrap_or(id.start()));
     if close {
         tracing::warn!("{}: run {id} was left unfinished; closing it", context.source.name);

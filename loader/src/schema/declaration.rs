@@ -57,6 +57,8 @@ impl Declaration {
         let scope = match table.load {
             Load::Upsert | Load::Snapshot => Columns::default(),
             Load::Partition => layout.pick(&table.partition_by),
+            // One fact comes under the URLs of many windows.
+            Load::Append if layout.source.incremental.is_some() => layout.declared(),
             Load::Append => layout.declared().and(&["_url"]),
             Load::ByPage => Columns::default().and(&["_url"]),
         };

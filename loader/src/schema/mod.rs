@@ -74,7 +74,7 @@ impl<'a> Fitted<'a> {
         if let Some(Recorded { declaration }) = &table.recorded
             && (declaration.load, layout.table.load, anew) == (Load::Append, Load::Append, false)
         {
-            table.declaration.scope = declaration.scope.clone();
+            table.declaration.scope.retain(|name| name == "_url" || declaration.scope.contains(name));
         }
         Ok(table)
     }

@@ -6,8 +6,7 @@ mod controls;
 
 use std::collections::BTreeMap;
 
-use creel_shared::project::{Enctype, Entry, FieldValue, Selector, Submission};
-use creel_shared::reading::Carry;
+use creel_shared::project::{Enctype, Entry, FieldValue, Given, Selector, Submission};
 use creel_shared::response::{Request, Via};
 use creel_shared::text::{excerpt, printable};
 use encoding_rs::{Encoding, UTF_8};
@@ -78,7 +77,7 @@ fn values<'a>(selection: &Selection, submission: &'a Submission) -> Result<Optio
     let (mut values, mut says_more) = (BTreeMap::new(), submission.selectors().next().is_none());
     for (name, value) in &submission.set {
         let value = match value {
-            FieldValue::Constant(template) => template.fill(None, &Carry::new(), |value, _| value.to_owned()),
+            FieldValue::Constant(template) => template.fill(Given::NONE, |value, _| value.to_owned()),
             FieldValue::Found(selector) => {
                 let found = selection.of_page(selector, |page| find(selection, page, name, selector))?;
                 says_more |= found.as_ref().is_some_and(|found| found.says_more);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use creel_shared::project::{Compiled, Find, Meta, Selector, TextKind};
 use creel_shared::secret::shown;
+use creel_shared::window::Edge;
 use regex::Regex;
 use serde_json::Value as Json;
 use serde_json_path::JsonPath;
@@ -125,6 +126,11 @@ impl<'a> Selection<'a> {
             Meta::Url => Text::new(shown(self.fetch.final_url())),
             Meta::ParentUrl => Text::new(shown(self.inherited.parent.as_ref()?)),
             Meta::FetchedAt => Text::new(self.fetch.received_at().to_string()),
+            Meta::WindowStart => {
+                // With its own offset, so that a `date` column has the day that the source means.
+                let start = self.fetch.span()?.write(Edge::Start, Some("%Y-%m-%dT%H:%M:%S%.f%:z"))?;
+                return Some(Item::Time(start));
+            }
             Meta::ContentHash => Text::new(self.response.hash.to_string()),
             Meta::Member => Text::new(self.member?),
             Meta::Header(name) => Text::new(self.response.headers.get(name)?),

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::io::Read;
 
 use creel_shared::payload::Payload;
-use creel_shared::project::Source;
-use creel_shared::reading::{Carry, Content, Link, Reading, Verdict};
+use creel_shared::project::{Given, Source};
+use creel_shared::reading::{Content, Link, Reading, Verdict};
 use creel_shared::response::{Fetch, Request, Response, Via};
 use creel_shared::text::excerpt;
 use flate2::read::MultiGzDecoder;
@@ -42,7 +42,7 @@ pub fn read(source: &Source, kind: usize, fetch: &Fetch, response: &Response, pa
     }
     let bytes = payload.whole().map_err(|why| format!("the body could not be read back: {why}"));
     let sitemap = bytes.and_then(|bytes| parse(&inflate(&bytes, source.fetch.max_body)?));
-    match sitemap.and_then(|sitemap| links_of(source, kind, fetch.final_url(), sitemap)) {
+    match sitemap.and_then(|sitemap| links_of(source, kind, fetch, sitemap)) {
         Ok(links) => Reading::Ok(Content { links, ..Content::default() }),
         Err(reason) => match wall().filter(wall::Wall::outranks_status) {
             Some(wall) => Reading::not_ok(wall.verdict, wall.reason),
@@ -82,7 +82,8 @@ fn parse_list(text: &str) -> Result<Sitemap, String> {
     Ok(Sitemap { is_index: false, entries: lines.map(entry).collect::<Result<_, _>>()? })
 }
 
-fn links_of(source: &Source, kind: usize, base: &Url, sitemap: Sitemap) -> Result<Vec<Link>, String> {
+fn links_of(source: &Source, kind: usize, fetch: &Fetch, sitemap: Sitemap) -> Result<Vec<Link>, String> {
+    let (base, span) = (fetch.final_url(), fetch.span());
     let mut found = Vec::with_capacity(sitemap.entries.len());
     for Entry { location, lastmod } in sitemap.entries {
         let Some(url) = base.join(&location).ok().and_then(links::for_the_web) else {
@@ -96,7 +97,11 @@ fn links_of(source: &Source, kind: usize, base: &Url, sitemap: Sitemap) -> Resul
             Some(Link::new(Request::get(url), kind, Via::Sitemap))
         } else {
             source.kind_of_entry(kind, &url).and_then(|kind| {
-                Some(Link::new(source.pages[kind].first_request(url, None, &Carry::new())?, kind, Via::Follow))
+                Some(Link::new(
+                    source.pages[kind].first_request(url, Given { span, ..Given::NONE })?,
+                    kind,
+                    Via::Follow,
+                ))
             })
         };
         found.extend(link.map(|link| Link { lastmod, ..link }));

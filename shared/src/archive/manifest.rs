@@ -10,6 +10,7 @@ use super::body::ZSTD_LEVEL;
 use super::{Archive, ArchiveError, ContentHash, Format, format};
 use crate::response::Fetch;
 use crate::run_id::RunId;
+use crate::window::Window;
 
 const SEGMENT_SUFFIX: &str = ".jsonl.zst";
 const SEGMENT_LINES: usize = 1000;
@@ -25,6 +26,8 @@ pub struct RunEnd {
     pub finished_at: Timestamp,
     pub window_start: Option<Timestamp>,
     pub window_end: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window: Option<Window>,
     /// How many segments the manifest has, so that the loss of the last one is noticed.
     pub segments: u32,
     /// The page kinds and hosts that the run was asked to fetch. Replay judges it by these, not by today's.

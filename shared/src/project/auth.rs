@@ -114,7 +114,7 @@ impl Auth {
 
 fn url(auth: &Section, key: &str) -> Option<Url> {
     let node = auth.require(key, "give the address to log in at")?;
-    let text = Template::read_url(node)?.fill(None, &Default::default(), |value, _| value.to_owned())?;
+    let text = Template::read_url(node)?.fill(super::Given::NONE, |value, _| value.to_owned())?;
     let url = url_with_placeholders(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.or_else(|| node.fail("this is not an http or https URL"))
 }

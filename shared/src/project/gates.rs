@@ -15,12 +15,14 @@ pub struct Gates {
 }
 
 impl Gates {
-    pub(super) fn read(node: Option<&Node>) -> Self {
+    pub(super) fn read(node: Option<&Node>, is_incremental: bool) -> Self {
         let gates = node.and_then(|node| node.section(&KEYS));
         let node = |key| gates.as_ref().and_then(|gates| gates.node(key));
         let share_or = |key, percent| node(key).and_then(share).unwrap_or(Share::percent(percent));
         Self {
-            min_rows: node("min_rows").and_then(|node| node.integer(0..=1_000_000_000_000)).unwrap_or(1),
+            min_rows: node("min_rows")
+                .and_then(|node| node.integer(0..=1_000_000_000_000))
+                .unwrap_or(u64::from(!is_incremental)),
             max_rejected: share_or("max_rejected", 5),
             max_conflicting: share_or("max_conflicting", 5),
             max_removed: share_or("max_removed", 30),

@@ -7,7 +7,8 @@ use super::toml_file::Node;
 use crate::response::Headers;
 use crate::text::{excerpt, suggestion};
 
-const NAMES: &[&str] = &["url", "parent_url", "fetched_at", "content_hash", "member", "header:NAME", "carry:NAME"];
+const NAMES: &[&str] =
+    &["url", "parent_url", "fetched_at", "window_start", "content_hash", "member", "header:NAME", "carry:NAME"];
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +16,7 @@ pub enum Meta {
     Url,
     ParentUrl,
     FetchedAt,
+    WindowStart,
     ContentHash,
     /// The name of the file, in a zip, that is being read.
     Member,
@@ -40,6 +42,7 @@ impl Meta {
             ("url", _) => Ok(Self::Url),
             ("parent_url", _) => Ok(Self::ParentUrl),
             ("fetched_at", _) => Ok(Self::FetchedAt),
+            ("window_start", _) => Ok(Self::WindowStart),
             ("content_hash", _) => Ok(Self::ContentHash),
             ("member", _) => Ok(Self::Member),
             (_, Some(name)) if Headers::is_private(&name) => Err(format!("{name} is private and is never stored")),

@@ -18,10 +18,10 @@ use super::query;
 use super::request_body::{self, BodyKind, RequestBody};
 use super::rule::Rule;
 use super::selector::Selector;
-use super::start::{self, StartFile};
+use super::start::{self, Start, StartFile};
 use super::submission::Submission;
+use super::template::{Given, Template};
 use super::toml_file::Node;
-use crate::reading::Carry;
 use crate::response::{Headers, Request};
 use crate::secret::url_with_placeholders;
 
@@ -49,6 +49,7 @@ const KEYS: &[&str] = &[
     "blocked_if",
     "gone_if",
     "on",
+    "allow_gone",
     "was",
 ];
 
@@ -57,7 +58,7 @@ const KEYS: &[&str] = &[
 pub struct Page {
     pub name: String,
     #[serde(skip)]
-    pub start: Vec<Url>,
+    pub start: Vec<Start>,
     #[serde(skip)]
     pub start_file: Option<StartFile>,
     #[serde(skip)]
@@ -96,6 +97,9 @@ pub struct Page {
     pub was: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end: Option<End>,
+    /// A start page that is gone is an empty window, and no failure.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_gone: bool,
     /// A `follow` link to this kind that was fetched `ok` this recently is not requested again.
     #[serde(skip)]
     pub revisit: Option<Duration>,
@@ -124,7 +128,7 @@ impl Page {
         let body = RequestBody::read(&page, method);
         Some(Self {
             name: name.to_owned(),
-            start: page.each("start", start::url),
+            start: page.each("start", Start::read),
             start_file: page.get("start_file", |node| StartFile::read(node, project)),
             sitemap: page.each("sitemap", start::url),
             next: page.get("next", Next::read),
@@ -145,6 +149,7 @@ impl Page {
             gone_if: page.get("gone_if", Selector::read),
             on: page.each("on", Rule::read),
             end: page.get("end", Node::choice),
+            allow_gone: page.get("allow_gone", Node::boolean).unwrap_or(false),
             revisit: page.get("revisit", super::quantity::duration),
             url_match: page.get("match", pattern::regex),
             was: page.each("was", |node| match node.text()? {
@@ -189,15 +194,26 @@ impl Page {
         !self.start.is_empty() || self.start_file.is_some()
     }
 
+    /// Whether what it asks for, or links to, depends on the window.
+    pub fn names_window(&self) -> bool {
+        let templates = self.follow.iter().filter_map(|follow| follow.url.as_ref());
+        templates.chain(self.body.iter().map(|body| &body.template)).any(Template::names_window)
+            || self.start.iter().any(|start| matches!(start, Start::Windowed { .. }))
+    }
+
     /// At least one URL on each origin that `start`, `start_file` and `sitemap` name.
     pub fn named_urls(&self) -> impl Iterator<Item = &Url> {
-        self.start.iter().chain(&self.sitemap).chain(self.start_file.iter().flat_map(StartFile::samples))
+        self.start
+            .iter()
+            .map(Start::sample)
+            .chain(&self.sitemap)
+            .chain(self.start_file.iter().flat_map(StartFile::samples))
     }
 
     /// A request for a page of this kind at exactly this URL. Nothing, if its body lacks a value.
-    pub fn request(&self, url: Url, value: Option<&str>, carry: &Carry) -> Option<Request> {
+    pub fn request(&self, url: Url, given: Given) -> Option<Request> {
         let body = match self.body.as_ref().filter(|body| body.kind != BodyKind::Query) {
-            Some(body) => Some(body.fill(value, carry)?),
+            Some(body) => Some(body.fill(given)?),
             None => None,
         };
         Some(Request { method: Cow::Borrowed(self.method), body, ..Request::get(url) })
@@ -205,14 +221,14 @@ impl Page {
 
     /// Like [`Self::request`], for a page that is not a later one. It has the fields of a `form` that is sent by GET,
     /// and asks for the `first` page or offset.
-    pub fn first_request(&self, mut url: Url, value: Option<&str>, carry: &Carry) -> Option<Request> {
+    pub fn first_request(&self, mut url: Url, given: Given) -> Option<Request> {
         if let Some(form) = self.body.as_ref().filter(|body| body.kind == BodyKind::Query) {
             // A secret's file name may hold what a query would take for its own.
-            let fields = url_with_placeholders(&format!("http://form/?{}", form.fill(value, carry)?)).ok()?;
+            let fields = url_with_placeholders(&format!("http://form/?{}", form.fill(given)?)).ok()?;
             let query = query::with_defaults(url.query().unwrap_or_default(), fields.query()?);
             url.set_query(Some(&*query).filter(|query| !query.is_empty()));
         }
-        let request = self.request(url, value, carry)?;
+        let request = self.request(url, given)?;
         match &self.paginate {
             Some(paginate) => paginate.begin(request),
             None => Some(request),

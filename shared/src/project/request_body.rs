@@ -8,10 +8,9 @@ use url::form_urlencoded;
 
 use super::problem::Place;
 use super::query::percent_encode;
-use super::template::{Part, Template};
+use super::template::{Given, Part, Template};
 use super::toml_file::{LiteralKind, Node, Section};
 use super::var_encoding::{Within, is_in_json_string};
-use crate::reading::Carry;
 use crate::text::excerpt;
 
 const METHODS: [&str; 6] = ["GET", "POST", "PUT", "PATCH", "DELETE", "QUERY"];
@@ -65,8 +64,8 @@ impl RequestBody {
     }
 
     /// Nothing, if a value is absent.
-    pub(super) fn fill(&self, value: Option<&str>, carry: &Carry) -> Option<String> {
-        self.template.fill(value, carry, |value, before| match self.kind {
+    pub(super) fn fill(&self, given: Given) -> Option<String> {
+        self.template.fill(given, |value, before| match self.kind {
             BodyKind::Json => json_value(value, before),
             _ => percent_encode(value),
         })

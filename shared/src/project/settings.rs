@@ -83,7 +83,7 @@ fn from_file<T>(node: &Node, overridden_by: &str, parse: Parse<T>) -> Option<T> 
                 let is_within_url = text.contains("://");
                 text.push_str(&if is_within_url { percent_encoded(secret.expose()) } else { secret.expose().into() });
             }
-            Part::Value | Part::Carry(_) => {}
+            Part::Value | Part::Carry(_) | Part::Window(..) => {}
         }
     }
     parse(text.trim(), node.text()?.trim()).map_or_else(|why| node.fail(why), Some)

@@ -11,6 +11,7 @@ use super::extends::{self, Merged};
 use super::fetch::FetchSettings;
 use super::follow::{self, Follow};
 use super::gates::Gates;
+use super::incremental::{self, Incremental};
 use super::mask_key::MaskKey;
 use super::meta::Meta;
 use super::names;
@@ -20,11 +21,13 @@ use super::problem::{Place, Problem, Problems};
 use super::selector::{Find, Selector};
 use super::start::StartFile;
 use super::table::Table;
+use super::template::Given;
 use super::toml_file::{self, Node};
 use super::{member, parser_text, vars};
-use crate::reading::{Carry, Link};
+use crate::reading::Link;
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
+use crate::window::Span;
 
 const KEYS: &[&str] = &[
     "extends",
@@ -39,6 +42,7 @@ const KEYS: &[&str] = &[
     "pages",
     "tables",
     "gates",
+    "incremental",
 ];
 
 #[derive(Debug)]
@@ -56,6 +60,7 @@ pub struct Source {
     /// In name order.
     pub tables: Vec<Table>,
     pub gates: Gates,
+    pub incremental: Option<Incremental>,
     /// Some exactly if a column is hashed.
     pub mask_key: Option<MaskKey>,
     /// The file's keys that affect parsing, as TOML.
@@ -80,7 +85,7 @@ impl Source {
             }
             let source = root.section(KEYS)?;
             let conventions = Conventions::NONE.overridden_by(&source);
-            let gates = Gates::read(source.node("gates"));
+            let gates = Gates::read(source.node("gates"), source.node("incremental").is_some());
             let page_nodes = by_name(source.require("pages", "add [pages.KIND] with a `start` URL"), "page kind");
             let kinds: Vec<&str> = page_nodes.iter().map(|(name, _)| *name).collect();
             let mut pages: Vec<_> =
@@ -97,6 +102,7 @@ impl Source {
             } else {
                 mask_key = None;
             }
+            let incremental = source.get("incremental", |node| Incremental::read(node, &tables, &conventions.timezone));
             let source = Self {
                 name: name.to_owned(),
                 path: path.to_owned(),
@@ -109,11 +115,13 @@ impl Source {
                 parser_text: parser_text::of(root, has_zip(&pages)).unwrap_or_default(),
                 pages,
                 gates,
+                incremental,
                 secrets: root.secrets_of_file(),
             };
             // A part that could not be read is missing, and would be blamed again here.
             if !root.has_problems() {
                 source.check_paging(root);
+                incremental::check(&source, root);
                 follow::check_values(&source, root);
             }
             Some(source)
@@ -129,12 +137,23 @@ impl Source {
         rules.to_string()
     }
 
-    /// The requests that a run begins with, made as they are asked for.
+    /// The source's first window, for commands that only look at a request.
+    pub fn sample_span(&self) -> Option<Span> {
+        self.incremental.as_ref().map(|incremental| incremental.sample(&self.timezone))
+    }
+
     pub fn starts(&self) -> impl Iterator<Item = Link> + '_ {
-        self.pages.iter().enumerate().flat_map(|(kind, page)| {
-            let urls = page.start.iter().cloned().chain(page.start_file.iter().flat_map(StartFile::urls));
+        self.starts_in(self.sample_span())
+    }
+
+    /// The requests that a run begins with, made as they are asked for.
+    pub fn starts_in(&self, span: Option<Span>) -> impl Iterator<Item = Link> + '_ {
+        self.pages.iter().enumerate().flat_map(move |(kind, page)| {
+            let (span, own) = (span.clone(), page.start.iter().filter_map(|start| start.url(span.as_ref())));
+            let urls = Vec::from_iter(own).into_iter().chain(page.start_file.iter().flat_map(StartFile::urls));
             // A start page's body cannot lack a value: such a source is refused.
-            let requests = urls.filter_map(|url| page.first_request(url, None, &Carry::new()));
+            let requests =
+                urls.filter_map(move |url| page.first_request(url, Given { span: span.as_ref(), ..Given::NONE }));
             let sitemaps = page.sitemap.iter().map(move |url| Link::new(Request::get(url.clone()), kind, Via::Sitemap));
             requests.map(move |request| Link::new(request, kind, Via::Start)).chain(sitemaps)
         })

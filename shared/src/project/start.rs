@@ -3,15 +3,19 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use jiff::SignedDuration;
+use jiff::tz::TimeZone;
+use serde::Serialize;
 use url::Url;
 
 use super::problem::Place;
-use super::template::Template;
+use super::query::percent_encode;
+use super::template::{Given, Template};
 use super::toml_file::Node;
 use crate::archive::ContentHash;
-use crate::reading::Carry;
 use crate::secret::url_with_placeholders;
 use crate::text::{counted, excerpt};
+use crate::window::Span;
 
 /// The wrong file would otherwise give a problem for each of its lines.
 const BAD_LINES_SHOWN: usize = 10;
@@ -96,10 +100,54 @@ fn listed_url(entry: &str) -> Result<Url, String> {
     checked(entry, Url::parse(entry))
 }
 
+/// One of a kind's `start` URLs, with its secrets as placeholders.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Start {
+    Fixed(Url),
+    /// The sample is of some window. Every window's URL has its origin.
+    Windowed {
+        template: Template,
+        sample: Url,
+    },
+}
+
+impl Start {
+    pub(super) fn read(node: &Node) -> Option<Self> {
+        let template = Template::read_start(node)?;
+        let on = |year| {
+            let start = jiff::civil::date(year, 1, 1).to_zoned_datetime(TimeZone::UTC).ok()?.timestamp();
+            let span = Span::Times { start, end: start + SignedDuration::from_hours(1000), zone: TimeZone::UTC };
+            filled(&template, Some(&span)).map_or_else(|why| node.fail(why), Some)
+        };
+        match (on(2001)?, template.names_window()) {
+            (url, false) => Some(Self::Fixed(url)),
+            (sample, true) if on(2012)?.origin() == sample.origin() => Some(Self::Windowed { template, sample }),
+            _ => node.fail("the window can stand in a URL's path and query, and not in its host"),
+        }
+    }
+
+    pub fn sample(&self) -> &Url {
+        let (Self::Fixed(url) | Self::Windowed { sample: url, .. }) = self;
+        url
+    }
+
+    pub fn url(&self, span: Option<&Span>) -> Option<Url> {
+        match self {
+            Self::Fixed(url) => Some(url.clone()),
+            Self::Windowed { template, .. } => filled(template, span).ok(),
+        }
+    }
+}
+
 /// A URL of the source file, with its secrets as placeholders.
 pub(super) fn url(node: &Node) -> Option<Url> {
-    let text = Template::read_url(node)?.fill(None, &Carry::new(), |value, _| value.to_owned())?;
-    checked(text.trim(), url_with_placeholders(text.trim())).map_or_else(|why| node.fail(why), Some)
+    filled(&Template::read_url(node)?, None).map_or_else(|why| node.fail(why), Some)
+}
+
+fn filled(template: &Template, span: Option<&Span>) -> Result<Url, String> {
+    let text = template.fill(Given { span, ..Given::NONE }, |value, _| percent_encode(value)).unwrap_or_default();
+    checked(text.trim(), url_with_placeholders(text.trim()))
 }
 
 fn checked(text: &str, parsed: Result<Url, url::ParseError>) -> Result<Url, String> {

@@ -63,6 +63,11 @@ impl Load {
 }
 
 impl Table {
+    /// The column by whose dates a window replaces its rows.
+    pub fn partition_day(&self) -> Option<&Column> {
+        self.partition_by.iter().map(|place| &self.columns[*place]).find(|column| column.stored_kind() == Type::Date)
+    }
+
     pub(super) fn filter_metas(&self) -> impl Iterator<Item = &Selector> {
         self.filter.iter().flat_map(Expression::metas)
     }

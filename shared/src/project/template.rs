@@ -10,6 +10,7 @@ use super::vars;
 use crate::reading::Carry;
 use crate::secret::SecretName;
 use crate::text::excerpt;
+use crate::window::{Edge, Span};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Template(Vec<Part>);
@@ -22,17 +23,47 @@ pub enum Part {
     /// What a `follow` selector found.
     Value,
     Carry(String),
+    /// With its strftime format, if it has one.
+    Window(Edge, Option<String>),
+}
+
+/// What a request's placeholders stand for, secrets aside.
+#[derive(Debug, Clone, Copy)]
+pub struct Given<'a> {
+    pub value: Option<&'a str>,
+    pub carry: &'a Carry,
+    pub span: Option<&'a Span>,
+}
+
+impl Given<'_> {
+    pub const NONE: Given<'static> = Given { value: None, carry: &Carry::new(), span: None };
 }
 
 impl Template {
     /// Text in which only secrets may stand.
     pub(super) fn read(node: &Node) -> Option<Self> {
-        Self::read_for_link(node)?.without_link(node)
+        Self::read_for_link(node)?.without_link(node)?.without_window(node)
     }
 
     /// A URL in which only secrets may stand.
     pub(super) fn read_url(node: &Node) -> Option<Self> {
+        Self::read_start(node)?.without_window(node)
+    }
+
+    /// A URL in which the window may stand too.
+    pub(super) fn read_start(node: &Node) -> Option<Self> {
         Self::read_within(node, Within::Url)?.without_link(node)
+    }
+
+    fn without_window(self, node: &Node) -> Option<Self> {
+        if self.names_window() {
+            return node.fail("the window can stand only in `start`, the `url` of a `follow`, a body or a query");
+        }
+        Some(self)
+    }
+
+    pub fn names_window(&self) -> bool {
+        self.0.iter().any(|part| matches!(part, Part::Window(..)))
     }
 
     fn without_link(self, node: &Node) -> Option<Self> {
@@ -93,16 +124,21 @@ impl Template {
         self.0.iter().any(|part| matches!(part, Part::Secret(_)))
     }
 
-    /// Fills in a link's values, and leaves each secret as its placeholder. `encode` is given each value and
+    /// Fills in a link's values and the window, and leaves each secret as its placeholder. `encode` is given each value and
     /// the text before it. Nothing, if a value is absent.
-    pub fn fill(&self, value: Option<&str>, carry: &Carry, encode: impl Fn(&str, &str) -> String) -> Option<String> {
-        let mut filled = String::new();
+    pub fn fill(&self, given: Given, encode: impl Fn(&str, &str) -> String) -> Option<String> {
+        let (Given { value, carry, span }, mut filled) = (given, String::new());
         for part in &self.0 {
             match part {
                 Part::Text(text) => filled.push_str(text),
                 Part::Secret(name) => write!(filled, "{name}").ok()?,
                 Part::Value => filled.push_str(&encode(value?, &filled)),
                 Part::Carry(name) => filled.push_str(&encode(carry.get(name)?, &filled)),
+                // These marks are the source's own, as in `/${start:%Y/%m/%d}/`, and harm no query or form.
+                Part::Window(edge, format) => {
+                    let written = encode(&span?.write(*edge, format.as_deref())?, &filled);
+                    filled.push_str(&written.replace("%2F", "/").replace("%3A", ":"));
+                }
             }
         }
         Some(filled)
@@ -122,12 +158,20 @@ fn placeholder(node: &Node, inner: &str) -> Option<Part> {
         node.uses_secret(&name);
         return Some(Part::Secret(name));
     }
+    let (name, format) = inner.split_once(':').map_or((inner, None), |(name, format)| (name, Some(format)));
+    if let Ok(edge) = name.parse() {
+        let sample = jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(jiff::tz::TimeZone::UTC);
+        if format.is_some_and(|format| !format.contains('%') || jiff::fmt::strtime::format(format, &sample).is_err()) {
+            return node.fail(format!("{} has no strftime format; write it like ${{{edge}:%Y-%m-%d}}", excerpt(inner)));
+        }
+        return Some(Part::Window(edge, format.map(str::to_owned)));
+    }
     match inner.strip_prefix("carry:") {
         Some(name) if !name.is_empty() => Some(Part::Carry(name.to_owned())),
         _ if inner == "value" => Some(Part::Value),
         _ => node.fail(format!(
-            "unknown placeholder {}; there are ${{var:NAME}}, ${{env:NAME}}, ${{file:PATH}}, ${{value}} and ${{carry:NAME}}, \
-             and `$${{` is a literal `${{`",
+            "unknown placeholder {}; there are ${{var:NAME}}, ${{env:NAME}}, ${{file:PATH}}, ${{value}}, ${{carry:NAME}}, \
+             ${{start}}, ${{end}} and ${{last}}, and `$${{` is a literal `${{`",
             excerpt(inner)
         )),
     }

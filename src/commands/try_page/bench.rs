@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use creel_parser::{Miss, Parser};
-use creel_shared::project::{Page, Problems, Source};
+use creel_shared::project::{Given, Page, Problems, Source};
 use creel_shared::reading::{Inherited, Reader, Reading};
-use creel_shared::response::{Fetch, Request};
+use creel_shared::response::{Fetch, Notes, Request};
 use creel_shared::secret::{Scrubber, ScrubbingReader, Secret};
 use creel_shared::text::{excerpt, suggestion};
 
@@ -64,7 +64,7 @@ impl Bench {
     }
 
     pub fn read(&self, sample: &Sample, page: &Page, inherited: &Inherited) -> Reading {
-        self.reader.read(&as_kind(&sample.fetch, page, inherited), &sample.payload, inherited)
+        self.reader.read(&as_kind(&sample.fetch, page, inherited, &self.source), &sample.payload, inherited)
     }
 
     /// Hints quote the page, so the secrets that it echoes are taken out of them.
@@ -73,16 +73,21 @@ impl Bench {
         for (secret, placeholder) in Scrubber::recover(&sample.fetch.notes.echoes, &sample.payload)? {
             scrubber.add(&secret, &placeholder);
         }
-        let mut misses = self.parser.misses(&as_kind(&sample.fetch, page, inherited), &sample.payload, inherited);
+        let mut misses =
+            self.parser.misses(&as_kind(&sample.fetch, page, inherited, &self.source), &sample.payload, inherited);
         misses.iter_mut().flat_map(|miss| &mut miss.hints).for_each(|hint| *hint = scrubber.message(hint));
         Ok(misses)
     }
 }
 
 /// A file was never requested, so it is given the request that its kind would have sent, which `next` builds on.
-fn as_kind(fetch: &Fetch, page: &Page, inherited: &Inherited) -> Fetch {
-    let asked = || page.request(fetch.request.url.clone(), Some(""), &inherited.carry);
+fn as_kind(fetch: &Fetch, page: &Page, inherited: &Inherited, source: &Source) -> Fetch {
+    let span = fetch.span().cloned().or_else(|| source.sample_span());
+    let asked = || {
+        page.request(fetch.request.url.clone(), Given { value: Some(""), carry: &inherited.carry, span: span.as_ref() })
+    };
     let is_bare = fetch.page.is_none() && fetch.request == Request::get(fetch.request.url.clone());
     let request = is_bare.then(asked).flatten().unwrap_or_else(|| fetch.request.clone());
-    Fetch { page: Some(page.name.clone()), request, ..fetch.clone() }
+    let notes = Notes { step: span.map(Box::new), ..fetch.notes.clone() };
+    Fetch { page: Some(page.name.clone()), request, notes, ..fetch.clone() }
 }

@@ -28,7 +28,7 @@ pub fn declared<'a>(source: &'a Source, url: Option<&Url>) -> Option<Choice<'a>>
     }
     let url = &Request::get(url?.clone()).url;
     let mut starts = source.starts().filter(|start| start.via == Via::Start);
-    let started = (source.pages.iter().find(|page| page.start.contains(url)))
+    let started = (source.pages.iter().find(|page| page.start.iter().any(|start| start.sample() == url)))
         .or_else(|| source.pages.get(starts.find(|start| shown(&start.request.url) == shown(url))?.page));
     let matched = || source.pages.iter().find(|page| is_matched(page, url));
     (started.map(|page| Choice { page, why: Some("the URL is one of its start URLs") }))

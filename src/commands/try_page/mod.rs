@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Args;
 use creel_fetcher::Single;
-use creel_shared::project::Page;
+use creel_shared::project::{Given, Page};
 use creel_shared::reading::{Inherited, Reading, Verdict};
 use creel_shared::response::Request;
 use creel_shared::secret::{Vault, shown};
@@ -149,7 +149,10 @@ impl<'a> Trial<'a> {
         let request = match known {
             None => Request::get(url),
             Some(Choice { page, .. }) => {
-                page.first_request(url, self.arguments.value.as_deref(), &self.inherited.carry).ok_or_else(|| {
+                let span = self.bench.source.sample_span();
+                let given =
+                    Given { value: self.arguments.value.as_deref(), carry: &self.inherited.carry, span: span.as_ref() };
+                page.first_request(url, given).ok_or_else(|| {
                     Usage(format!("the body of pages.{} needs a link's values; give --value or --carry", page.name))
                 })?
             }

@@ -232,6 +232,7 @@ impl Day {
                 finished_at: Timestamp::from_second(self.last_fetched_at()).unwrap(),
                 window_start: None,
                 window_end: None,
+                window: None,
                 segments: manifest.close_segment().await.unwrap(),
                 pages: ["items".to_owned(), "listing".to_owned()].into(),
                 hosts: ["127.0.0.1".to_owned()].into(),

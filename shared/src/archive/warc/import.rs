@@ -96,6 +96,7 @@ impl<'a> Import<'a> {
             finished_at: run.finished_at,
             window_start: None,
             window_end: None,
+            window: None,
             segments,
             pages: self.source.pages.iter().map(|page| page.name.clone()).collect(),
             hosts: BTreeSet::new(),

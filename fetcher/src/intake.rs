@@ -1,0 +1,69 @@
+//! Pages that no HTTP request fetches, such as files and a query's rows. They are archived and read like any other.
+
+use std::sync::Arc;
+
+use creel_shared::payload::Payload;
+use creel_shared::reading::{Inherited, Reading};
+use creel_shared::response::{self, Fetch, Headers, Outcome, Request, Via};
+
+use crate::FetchError;
+use crate::backlog::Queued;
+use crate::visit::{Attempt, Visitor};
+
+/// A page, as the reader that has got it hands it in.
+pub(crate) struct Delivery {
+    /// The page kind's place in its source.
+    pub page: usize,
+    pub request: Request,
+    pub via: Via,
+    /// A status as HTTP would give it, with headers and a body; or why there is none.
+    pub result: Result<(u16, Headers, Payload), String>,
+}
+
+/// Whether a reader got to its end. If not, the run is left open, for the next one to take up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Taken {
+    All,
+    Part,
+}
+
+pub(crate) struct Intake {
+    pub visitor: Arc<Visitor>,
+    /// The lines that were handed in before this run was resumed.
+    pub done: Vec<Fetch>,
+}
+
+impl Intake {
+    /// Runs each reader in turn. It is dropped where it stands if the run is stopped.
+    pub async fn take_all(self) -> Result<Taken, FetchError> {
+        Ok(Taken::All)
+    }
+
+    /// Archives a page and reads it. Gives whether it is `ok`.
+    pub async fn deliver(&self, delivery: Delivery) -> Result<bool, FetchError> {
+        let (fetch, body) = self.store(delivery).await?;
+        let (attempt, _) = self.visitor.read(fetch, body, Inherited::default(), false).await?;
+        let is_ok = matches!(attempt.reading, Some(Reading::Ok(_)));
+        self.visitor.conclude(attempt).await;
+        Ok(is_ok)
+    }
+
+    /// Archives an attempt that another will follow, in this run or when it is resumed. It is never read.
+    pub async fn keep(&self, delivery: Delivery) -> Result<(), FetchError> {
+        let fetch = Fetch { retried: true, ..self.store(delivery).await?.0 };
+        self.visitor.conclude(Attempt { fetch, reading: None, room: None }).await;
+        Ok(())
+    }
+
+    async fn store(&self, Delivery { page, request, via, result }: Delivery) -> Result<(Fetch, Payload), FetchError> {
+        let (visitor, fetched_at) = (&self.visitor, response::now());
+        let (outcome, body) = match result {
+            Ok((status, headers, body)) => {
+                (Outcome::Response(visitor.bodies.store(fetched_at, status, headers, body.clone()).await?), body)
+            }
+            Err(why) => (Outcome::Error(why), Payload::default()),
+        };
+        let queued = Queued { request, page, via, inherited: Inherited::default(), link_hash: None, step: None };
+        Ok((visitor.line(&queued, fetched_at, 1, Vec::new(), outcome), body))
+    }
+}

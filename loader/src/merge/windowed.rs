@@ -1,0 +1,85 @@
+//! What a run's window changes in a merge: which stored rows it speaks for.
+
+use creel_shared::project::Load;
+use creel_shared::window::{Edge, Pass};
+
+use super::Merge;
+use crate::db::{Db, Result};
+use crate::sql::{Ident, literal};
+use crate::stage::PAGES;
+
+impl Merge<'_> {
+    pub fn is_a_step(&self) -> bool {
+        self.window.is_some_and(|window| window.pass == Pass::Step)
+    }
+
+    /// Whether the run removes absent rows if it is complete. A step is never the whole of a `snapshot`.
+    pub fn could_remove(&self) -> bool {
+        let load = self.layout.table.load;
+        load.removes_absent() && !(load == Load::Snapshot && self.is_a_step())
+    }
+
+    /// The column that dates a partition, and the window's first and last date.
+    fn days(&self) -> Option<(Ident<'_>, [String; 2])> {
+        let span = &self.window.filter(|window| window.span.times().is_some())?.span;
+        let day = |edge| span.write(edge, Some("%F")).map(|day| format!("{}::date", literal(day)));
+        Some((Ident(&self.layout.table.partition_day()?.name), [day(Edge::Start)?, day(Edge::Last)?]))
+    }
+
+    /// Whether the row `alias` is of a date that the run asked for. A stray row of another date replaces nothing.
+    pub(super) fn is_in_window(&self, alias: &str) -> String {
+        self.days()
+            .map_or("true".to_owned(), |(day, [first, last])| format!("{alias}.{day} BETWEEN {first} AND {last}"))
+    }
+
+    /// The stored rows, with their `_creel_tid`, that a `partition` run replaces.
+    pub(super) fn covered_partitions(&self) -> String {
+        match self.days() {
+            None => self.in_scope_of(&self.fresh()),
+            // The scope's index holds a hash, so it can find each date but no range of them.
+            Some((day, [first, last])) if self.scope.0.len() == 1 => {
+                self.in_scope_of(&format!("(SELECT {first} + n AS {day} FROM generate_series(0, {last} - {first}) n)"))
+            }
+            Some(_) => {
+                format!(
+                    "(SELECT o.*, o.ctid AS _creel_tid FROM {} o WHERE {})",
+                    self.into.current,
+                    self.is_in_window("o")
+                )
+            }
+        }
+    }
+
+    /// Those, and the ones that its stray rows may repeat.
+    pub(super) fn compared_partitions(&self) -> String {
+        if self.days().is_none() {
+            return self.covered_partitions();
+        }
+        let strays = format!("(SELECT * FROM {} n WHERE ({}) IS NOT TRUE)", self.fresh(), self.is_in_window("n"));
+        format!("({} UNION ALL {})", self.covered_partitions(), self.in_scope_of(&strays))
+    }
+
+    /// Whether this run could give the stored fact `o` again: if it makes the same request, or if their windows
+    /// overlap. Windows are cut in many ways, so one fact comes under many requests.
+    pub(super) fn could_be_given_again(&self, request: &str) -> String {
+        let Some((start, end)) = self.window.and_then(|window| window.span.times()) else { return "true".to_owned() };
+        let (source, start, end) = (literal(&self.layout.source.name), literal(start), literal(end));
+        let overlaps = format!(
+            "source = {source} AND (window_end <= {start}::timestamptz OR window_start >= {end}::timestamptz) IS NOT TRUE"
+        );
+        format!(
+            "({request} IN (SELECT request FROM {PAGES}) OR o._run_id IN (
+                 SELECT id FROM creel.runs WHERE {overlaps} UNION SELECT id FROM {} WHERE {overlaps}))",
+            self.ledger.runs,
+        )
+    }
+
+    /// How many of the table's keys the run has neither as a row nor as a reject.
+    pub async fn count_absent(&self, db: &mut Db) -> Result<u64> {
+        let (layout, same_key) = (&self.layout, self.layout.key().equal("n", "o"));
+        let lacks = |rows: String| format!("NOT EXISTS (SELECT FROM {rows} n WHERE {same_key})");
+        let (current, staged, refused) = (&self.into.current, lacks(layout.staged()), lacks(layout.refused()));
+        let [absent] = db.counts(format!("SELECT count(*) FROM {current} o WHERE {staged} AND {refused}")).await?;
+        Ok(absent)
+    }
+}

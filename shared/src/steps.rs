@@ -1,0 +1,161 @@
+//! Which windows an incremental source has still to ask for. It is a pure function of what its runs have covered.
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::project::{Axis, Incremental, Source};
+use crate::window::{Mark, Pass, Span, Window};
+
+type Range = (Timestamp, Timestamp);
+
+/// Half-open ranges, in order, of which no two touch.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Ranges(Vec<Range>);
+
+impl FromIterator<Range> for Ranges {
+    fn from_iter<I: IntoIterator<Item = Range>>(ranges: I) -> Self {
+        let mut ranges: Vec<Range> = ranges.into_iter().filter(|(start, end)| start < end).collect();
+        ranges.sort_unstable();
+        ranges.dedup_by(|later, earlier| {
+            let touches = later.0 <= earlier.1;
+            earlier.1 = if touches { earlier.1.max(later.1) } else { earlier.1 };
+            touches
+        });
+        Self(ranges)
+    }
+}
+
+impl Ranges {
+    /// How far they go on from `start` with no gap.
+    pub fn reach(&self, start: Timestamp) -> Timestamp {
+        let begun = &self.0[..self.0.partition_point(|range| range.0 <= start)];
+        begun.last().map_or(start, |range| range.1.max(start))
+    }
+
+    fn gaps(&self, (start, end): Range) -> impl Iterator<Item = Range> {
+        let (starts, ends) = (self.0.iter().map(|range| range.1), self.0.iter().map(|range| range.0));
+        [start].into_iter().chain(starts).zip(ends.chain([end])).map(move |gap| (gap.0.max(start), gap.1.min(end)))
+    }
+}
+
+/// What the ledger says of a source's runs.
+#[derive(Debug, Clone, Default)]
+pub struct Standing {
+    pub watermark: Option<Mark>,
+    /// The windows of the runs that succeeded, or are whole and wait to be loaded.
+    pub covered: Ranges,
+    /// When the last full pass began, or else the first run.
+    pub whole_at: Option<Timestamp>,
+}
+
+/// `--start`, `--end` and `--refetch`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Backfill {
+    pub start: Option<Timestamp>,
+    pub end: Option<Timestamp>,
+    pub refetch: bool,
+}
+
+impl Backfill {
+    pub fn is_asked_for(&self) -> bool {
+        self.start.is_some() || self.end.is_some() || self.refetch
+    }
+}
+
+pub struct Planner<'a> {
+    incremental: &'a Incremental,
+    zone: &'a TimeZone,
+    /// A run replaces whole dates, so it must ask for each from its midnight.
+    is_by_day: bool,
+}
+
+impl<'a> Planner<'a> {
+    pub fn of(source: &'a Source) -> Option<Self> {
+        let is_by_day = source.tables.iter().any(|table| table.partition_day().is_some());
+        Some(Self { incremental: source.incremental.as_ref()?, zone: &source.timezone, is_by_day })
+    }
+
+    /// Oldest first, and none ends after `now`.
+    pub fn steps(
+        &self,
+        standing: &Standing,
+        backfill: Backfill,
+        now: Timestamp,
+    ) -> Box<dyn Iterator<Item = Window> + Send + '_> {
+        let window = |span| Window { span, pass: Pass::Step, origin: self.incremental.origin() };
+        let (origin, lookback) = match (self.incremental.axis, standing.watermark) {
+            (Axis::Times { start, lookback, .. }, _) => (start, lookback),
+            (Axis::Ids { start, lookback }, reached) => {
+                let reached = if let Some(Mark::Id(id)) = reached { id.saturating_sub(lookback) } else { start };
+                return Box::new([window(Span::Ids { start: reached.max(start) })].into_iter());
+            }
+        };
+        if backfill.is_asked_for() {
+            let range = self.whole_days((backfill.start.unwrap_or(origin), backfill.end.unwrap_or(now).min(now)), now);
+            let covered = standing.covered.clone();
+            let is_due = move |step: &Range| backfill.refetch || covered.reach(step.0) < step.1;
+            return Box::new(self.cut(range, range.0).filter(is_due).map(move |step| window(self.span(step))));
+        }
+        let again = standing.watermark.and_then(Mark::time).map(|watermark| {
+            let start = lookback.map_or(Some(watermark), |length| self.moved(watermark, length, -1));
+            (start.unwrap_or(origin).max(origin), standing.covered.reach(watermark).min(now))
+        });
+        // A cursor that has seen no row yet is still at the start.
+        let again = again.or(self.incremental.cursor.map(|_| (origin, standing.covered.reach(origin).min(now))));
+        let due = standing.covered.gaps((origin, now)).chain(again).filter(|(start, end)| start < end);
+        let Ranges(due) = due.map(|range| self.whole_days(range, now)).collect();
+        let anchor = self.whole_days((origin, origin), now).0;
+        Box::new(
+            due.into_iter().flat_map(move |range| self.cut(range, anchor)).map(move |step| window(self.span(step))),
+        )
+    }
+
+    /// The full pass, if one is due.
+    pub fn full_pass(&self, standing: &Standing, now: Timestamp) -> Option<Window> {
+        let every = SignedDuration::try_from(self.incremental.full_every?).ok()?;
+        let span = match self.incremental.axis {
+            Axis::Times { start, .. } => self.span(Some(self.whole_days((start, now), now)).filter(|_| start < now)?),
+            Axis::Ids { start, .. } => Span::Ids { start },
+        };
+        let is_due = now.duration_since(standing.whole_at?) >= every;
+        is_due.then(|| Window { span, pass: Pass::Full, origin: self.incremental.origin() })
+    }
+
+    /// The spans that a run's requests are made for. A full pass is one run, but asks a step at a time.
+    pub fn parts(&self, window: &Window) -> Vec<Span> {
+        match (window.pass, window.span.times()) {
+            (Pass::Full, Some(range)) => self.cut(range, range.0).map(|step| self.span(step)).collect(),
+            _ => vec![window.span.clone()],
+        }
+    }
+
+    fn span(&self, (start, end): Range) -> Span {
+        Span::Times { start, end, zone: self.zone.clone() }
+    }
+
+    fn moved(&self, time: Timestamp, length: jiff::Span, times: i64) -> Option<Timestamp> {
+        Some(time.to_zoned_datetime(self.zone.clone()).checked_add(length.checked_mul(times).ok()?).ok()?.timestamp())
+    }
+
+    fn whole_days(&self, (start, end): Range, now: Timestamp) -> Range {
+        let midnight =
+            |time: Timestamp| Some(time.to_zoned_datetime(self.zone.clone()).start_of_day().ok()?.timestamp());
+        let next_midnight = || midnight(self.moved(end, jiff::Span::new().days(1), 1)?);
+        match (midnight(start), midnight(end).filter(|midnight| *midnight == end).or_else(next_midnight)) {
+            (Some(start), Some(end)) if self.is_by_day => (start, end.min(now)),
+            _ => (start, end),
+        }
+    }
+
+    /// Cuts at each whole number of steps after `anchor`, which is not after the range's start. Each cut is counted
+    /// from the anchor, so months that begin on a 31st come back to it.
+    fn cut(&self, (start, end): Range, anchor: Timestamp) -> impl Iterator<Item = Range> + Send + use<'_, 'a> {
+        let step = if let Axis::Times { step, .. } = self.incremental.axis { step } else { None };
+        let cut = move |count| step.and_then(|step| self.moved(anchor, step, count)).unwrap_or(Timestamp::MAX);
+        let passed =
+            (0..40).rev().map(|bit| 1 << bit).fold(0, |n, more| if cut(n + more) <= start { n + more } else { n });
+        let ends = (passed + 1..).map(move |count| cut(count).min(end));
+        let steps = ends.scan(start, move |from, to| (*from < end).then(|| (std::mem::replace(from, to), to)));
+        steps.filter(|(from, to)| from < to)
+    }
+}
