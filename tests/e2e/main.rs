@@ -46,3 +46,4 @@ mod settings;
 mod small_inputs;
 mod staging;
 mod trying;
+mod upgrade;

@@ -1,10 +1,9 @@
 //! Sources that `creel init` drafts from saved pages, run with no edit.
 
 use creel_parser::draft::{Draft, Subject, draft};
-use creel_shared::archive::{ContentHash, Format, RawKey};
-use creel_shared::response::{Fetch, Outcome, Request, Response, Via};
+use creel_shared::response::{Fetch, Request};
 
-use super::offline::page;
+use super::offline::{answered, page};
 use super::{path, records};
 use crate::support::{Project, Site};
 
@@ -75,23 +74,7 @@ fn a_recipe_page_loads_its_recipe() {
 
 /// With no server, since each page would wait for its turn.
 fn drafted(url: &str, body: Vec<u8>) -> Result<Draft, String> {
-    let hash = ContentHash::of(&body);
-    let headers = [("content-type", &b"text/html; charset=utf-8"[..])].into_iter().collect();
-    let response =
-        Response { status: 200, headers, hash, size: body.len() as u64, raw_key: RawKey::unstored("shop", hash) };
-    let fetch = Fetch {
-        format: Format::CURRENT,
-        request: Request::get(url.parse().unwrap()),
-        page: None,
-        via: Via::Start,
-        parent: None,
-        fetched_at: "2026-06-18T00:15:00Z".parse().unwrap(),
-        attempt: 1,
-        retried: false,
-        redirects: Vec::new(),
-        notes: Default::default(),
-        outcome: Outcome::Response(response),
-    };
+    let fetch = Fetch { page: None, ..answered(Request::get(url.parse().unwrap()), "text/html; charset=utf-8", &body) };
     let (fetch, payload) = (&fetch, &body.into());
     draft(&Subject { name: "shop", start: url, settings: &[], encoding: None, is_secret: &|_| false, fetch, payload })
 }

@@ -8,7 +8,7 @@ use creel_shared::archive::{ContentHash, Format};
 use creel_shared::project::Source;
 use creel_shared::reading::{Reader, Reading, Record};
 use creel_shared::records::Records;
-use creel_shared::response::{Fetch, Outcome, Response, Via};
+use creel_shared::response::{Fetch, Outcome, Request, Response, Via};
 use creel_shared::value::Value;
 use serde_json::Value as Json;
 
@@ -26,6 +26,26 @@ pub fn page(file: &str) -> Vec<u8> {
     body
 }
 
+/// A start page of the kind `page`, with status 200.
+pub fn answered(request: Request, content_type: &str, body: &[u8]) -> Fetch {
+    let hash = ContentHash::of(body);
+    let raw_key = format!("shop/2026/06/18/001500-{hash}.zst").parse().unwrap();
+    let headers = [("content-type", content_type.as_bytes())].into_iter().collect();
+    Fetch {
+        format: Format::CURRENT,
+        request,
+        page: Some("page".to_owned()),
+        via: Via::Start,
+        parent: None,
+        fetched_at: "2026-06-18T00:15:00Z".parse().unwrap(),
+        attempt: 1,
+        retried: false,
+        redirects: Vec::new(),
+        notes: Default::default(),
+        outcome: Outcome::Response(Response { status: 200, headers, hash, size: body.len() as u64, raw_key }),
+    }
+}
+
 impl Offline {
     /// A source with one page kind and one table, given the keys of each.
     pub fn new(page: &str, table: &str, columns: &str) -> Self {
@@ -38,22 +58,7 @@ impl Offline {
     }
 
     pub fn read(&self, content_type: &str, body: Vec<u8>) -> Reading {
-        let hash = ContentHash::of(&body);
-        let raw_key = format!("shop/2026/06/18/001500-{hash}.zst").parse().unwrap();
-        let headers = [("content-type", content_type.as_bytes())].into_iter().collect();
-        let fetch = Fetch {
-            format: Format::CURRENT,
-            request: self.source.starts().next().unwrap().request,
-            page: Some("page".to_owned()),
-            via: Via::Start,
-            parent: None,
-            fetched_at: "2026-06-18T00:15:00Z".parse().unwrap(),
-            attempt: 1,
-            retried: false,
-            redirects: Vec::new(),
-            notes: Default::default(),
-            outcome: Outcome::Response(Response { status: 200, headers, hash, size: body.len() as u64, raw_key }),
-        };
+        let fetch = answered(self.source.starts().next().unwrap().request, content_type, &body);
         self.parser.read(&fetch, &body.into(), &Default::default())
     }
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use creel_parser::Parser;
-use creel_shared::archive::{ContentHash, Format};
 use creel_shared::project::Source;
 use creel_shared::reading::Reader;
-use creel_shared::response::{Fetch, Outcome, Response, Via};
+use creel_shared::response::{Fetch, Via};
 
+use super::offline::answered;
 use super::{read, records};
 
 const SOURCE: &str = "[pages.page]\nsitemap = 'https://shop.example/sitemap.xml'\n\
@@ -22,22 +22,7 @@ fn every_sitemap_gives_all_of_its_entries() {
     for case in &cases {
         let file = case["file"].as_str().unwrap();
         let body = read(&format!("feeds-and-tables/sitemaps/{file}"));
-        let hash = ContentHash::of(&body);
-        let raw_key = format!("shop/2026/06/18/001500-{hash}.zst").parse().unwrap();
-        let response = Response { status: 200, headers: Default::default(), hash, size: body.len() as u64, raw_key };
-        let fetch = Fetch {
-            format: Format::CURRENT,
-            request: source.starts().next().unwrap().request,
-            page: Some("page".to_owned()),
-            via: Via::Sitemap,
-            parent: None,
-            fetched_at: "2026-06-18T00:15:00Z".parse().unwrap(),
-            attempt: 1,
-            retried: false,
-            redirects: Vec::new(),
-            notes: Default::default(),
-            outcome: Outcome::Response(response),
-        };
+        let fetch = Fetch { via: Via::Sitemap, ..answered(source.starts().next().unwrap().request, "", &body) };
         let reading = parser.read(&fetch, &body.into(), &Default::default());
         let (links, via) = (reading.links(), if case["root"] == "urlset" { Via::Follow } else { Via::Sitemap });
         assert_eq!(case["entries"], links.len(), "{file}: {:?}", reading.reason());

@@ -1,0 +1,22 @@
+//! A warehouse that an earlier release made goes on working.
+
+use crate::support::Shop;
+
+#[test]
+fn a_ledger_from_before_windows_is_migrated_and_keeps_its_runs() {
+    let shop = Shop::new(&[("a", "1"), ("b", "2")]);
+    shop.project.creel("run", 0);
+    shop.project.rows(
+        "ALTER TABLE creel.runs DROP pass, DROP window_origin, DROP reached; DROP TABLE creel.watermarks;
+         DELETE FROM creel.migrations WHERE version > 1;
+         CREATE VIEW public.analysts AS SELECT * FROM creel.runs",
+    );
+    shop.stock(&[("a", "3"), ("b", "2")]);
+    shop.project.creel("run", 0);
+    shop.project.creel("reparse shop", 0);
+    assert_eq!(
+        shop.project.rows("SELECT status, rows_updated FROM analysts ORDER BY id"),
+        ["succeeded|0", "succeeded|1"]
+    );
+    assert_eq!(shop.project.value("SELECT count(*) FROM creel.watermarks"), "0");
+}
