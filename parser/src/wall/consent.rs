@@ -1,7 +1,7 @@
 //! Consent walls: pages that ask for agreement and show nothing else. A banner over content is not one.
 
 use super::survey::{Line, Role, Survey, mentions};
-use super::words::consent::{ANSWERS, HEADLINES, TOPIC};
+use super::words::consent::{AGE, ANSWERS, HEADLINES, TOPIC};
 use super::zone::Zone;
 use super::{Kind, Wall, shell};
 
@@ -9,8 +9,23 @@ const FEW_LINKS: usize = 25;
 const ANSWER_BYTES: usize = 60;
 /// More than a banner's sentence or two.
 const PLEA_BYTES: usize = 400;
+const PROSE_AROUND_AN_AGE_GATE: usize = 600;
 
 pub fn recognise(survey: &Survey) -> Option<Wall> {
+    cookie_wall(survey).or_else(|| age_gate(survey))
+}
+
+/// One that lies over a page leaves that page its own heading.
+fn age_gate(survey: &Survey) -> Option<Wall> {
+    let mut lines = survey.statements();
+    lines.next()?.says(&AGE).filter(|_| survey.prose <= PROSE_AROUND_AN_AGE_GATE && survey.links <= FEW_LINKS)?;
+    let is_alone = !lines.any(|line| matches!(line.role, Role::Heading(_))) && !lists_something(survey);
+    let has_button = survey.content().any(|line| line.role == Role::Button);
+    (is_alone && has_button && !survey.sells() && !survey.describes_a_thing())
+        .then(|| Wall::suspected(Kind::Consent, "a consent wall that asks for an age"))
+}
+
+fn cookie_wall(survey: &Survey) -> Option<Wall> {
     let is_answer = |line: &Line| {
         (line.role == Role::Button || line.is_link)
             && line.folded.len() <= ANSWER_BYTES
@@ -21,10 +36,23 @@ pub fn recognise(survey: &Survey) -> Option<Wall> {
     if survey.links > FEW_LINKS || !(has_form || has_banner_button || survey.lines.iter().any(is_answer)) {
         return None;
     }
+    let is_on_topic = |line: &Line| TOPIC.find(&line.folded).is_some();
+    // Under its headings it speaks of nothing else, though it may offer to do without tracking for a fee.
+    let (headings, text): (Vec<_>, Vec<_>) =
+        survey.statements().partition(|line| matches!(line.role, Role::Heading(_)));
+    // A baker heads a page with cookies too.
+    let is_about_consent = |line: &&Line| TOPIC.find(&line.folded).is_some_and(|word| word != "cookie");
+    let is_all_plea = !text.is_empty()
+        && text.iter().all(|line| is_on_topic(line))
+        && !headings.iter().any(|line| line.has_figures())
+        && (text.len() > 1 && headings.len() > 2 || headings.first().is_some_and(is_about_consent));
+    let is_answered = survey.content().any(is_answer) && !survey.lines.iter().any(|line| line.zone == Zone::Banner);
+    if is_all_plea && is_answered && !lists_something(survey) && !survey.is_an_article() {
+        return Some(Wall::suspected(Kind::Consent, "a consent form with no other content"));
+    }
     if survey.sells() || survey.lists_results() {
         return None;
     }
-    let is_on_topic = |line: &Line| TOPIC.find(&line.folded).is_some();
     let size = |on_topic: bool| -> usize {
         survey.statements().filter(|line| is_on_topic(line) == on_topic).map(|line| line.folded.len()).sum()
     };

@@ -16,18 +16,23 @@ const REMARK_BYTES: usize = 100;
 
 pub fn by_headline(survey: &Survey) -> Option<Wall> {
     let has_password = passwords(survey).any(|zone| zone == Zone::Content);
-    let headline = survey
-        .headlines
-        .iter()
-        .find(|headline| headline.states(&HEADLINES) || has_password && WORDS.find(&headline.folded).is_some())?;
+    // In any language, a login page tends to be headed with the words of its button.
+    let is_on_a_button = |folded: &str| {
+        survey.content().any(|line| line.role == Role::Button && line.is_in_form && line.folded == folded)
+            && !remarks(survey).iter().any(|line| line.has_figures())
+    };
+    let headline = survey.headlines.iter().find(|headline| {
+        headline.states(&HEADLINES)
+            || has_password && (WORDS.find(&headline.folded).is_some() || is_on_a_button(&headline.folded))
+    })?;
     let is_slight = match has_password {
         true => survey.prose <= PROSE_UNDER_A_HEADLINE,
-        false => survey.prose <= PROSE_WITHOUT_A_FORM && survey.links <= FEW_LINKS,
+        false => survey.prose <= PROSE_WITHOUT_A_FORM && survey.links <= FEW_LINKS && !survey.describes_a_thing(),
     };
     // A box's own heading may be the first on a page that has no other.
     let is_the_subject = || {
         let is_main = survey.content().any(|line| line.role == Role::Heading(1) && line.folded == headline.folded);
-        headline.is_title || is_main || remarks(survey).iter().all(|line| !has_figures(line))
+        headline.is_title || is_main || remarks(survey).iter().all(|line| !line.has_figures())
     };
     (is_slight && is_the_subject() && !headline.announces_an_article() && !survey.sells() && !survey.lists_results())
         .then(|| Wall::suspected(Kind::Login, format!("a login wall headed {}", headline.shown())))
@@ -35,13 +40,15 @@ pub fn by_headline(survey: &Survey) -> Option<Wall> {
 
 pub fn by_form(survey: &Survey) -> Option<Wall> {
     let demand = (survey.prose <= PROSE_WITHOUT_A_FORM).then(|| survey.says(&DEMANDS)).flatten();
-    if survey.links > FEW_LINKS || demand.is_none() && passwords(survey).next().is_none() {
+    // With both a demand and a form, the links are menus that are not marked as such.
+    let signs = usize::from(demand.is_some()) + usize::from(passwords(survey).next().is_some());
+    if signs < if survey.links > FEW_LINKS { 2 } else { 1 } {
         return None;
     }
     // One remark is allowed, since it may ask for the password in a language that no list has.
     let is_alone = match remarks(survey)[..] {
         [] => true,
-        [remark] => remark.folded.len() <= REMARK_BYTES && !has_figures(remark),
+        [remark] => remark.folded.len() <= REMARK_BYTES && !remark.has_figures(),
         _ => false,
     };
     let is_all_there_is = || {
@@ -66,13 +73,9 @@ fn passwords(survey: &Survey) -> impl Iterator<Item = Zone> {
 fn remarks<'s>(survey: &'s Survey) -> Vec<&'s Line> {
     let heading = survey.statements().position(|line| matches!(line.role, Role::Heading(_)));
     let lines = survey.statements().enumerate().filter(|(place, _)| Some(*place) != heading).map(|(_, line)| line);
-    let is_label = |line: &Line| line.is_in_form && line.folded.len() <= LABEL_BYTES && !has_figures(line);
+    let is_label = |line: &Line| line.is_in_form && line.folded.len() <= LABEL_BYTES && !line.has_figures();
     let is_on_topic = |line: &Line| WORDS.find(&line.folded).or_else(|| TOPIC.find(&line.folded)).is_some();
     lines
         .filter(|line| line.folded.len() > 2 && !is_label(line) && !is_on_topic(line) && !line.written.contains('©'))
         .collect()
-}
-
-fn has_figures(line: &Line) -> bool {
-    line.folded.contains(char::is_numeric)
 }

@@ -4,6 +4,7 @@
 //! in place of the page and never with it.
 
 use super::survey::Survey;
+use super::zone::Zone;
 
 enum Part {
     Id(&'static str),
@@ -22,7 +23,9 @@ const CHALLENGES: &[(&str, Part)] = &[
     ("Akamai", Code("/_sec/verify?provider=interstitial")),
     ("Alibaba", Code("_____tmd_____/punish")),
     ("Anubis", Id("anubis_challenge")),
+    ("Anubis", Address("img", "/.within.website/x/cmd/anubis/")),
     ("AWS WAF", Code("window.gokuProps")),
+    ("Bunny", Address("script", "/shield-challenge.js")),
     ("Cloudflare", Code("_cf_chl_opt")),
     ("Cloudflare", Id("cf-challenge-running")),
     ("Cloudflare", Class("cf-browser-verification")),
@@ -40,6 +43,7 @@ const CHALLENGES: &[(&str, Part)] = &[
     ("Imperva", Address("iframe", "/_Incapsula_Resource")),
     ("PerimeterX", Id("px-captcha")),
     ("Radware", Address("form", "validate.perfdrive.com")),
+    ("SafeLine", Address("script", "/.safeline/challenge/")),
     ("SiteGround", Address("meta", "/.well-known/sgcaptcha/")),
     ("Sucuri", Code("sucuri_cloudproxy_js")),
 ];
@@ -68,7 +72,8 @@ pub fn sensor(survey: &Survey) -> Option<&'static str> {
 }
 
 fn vendor(parts: &[(&'static str, Part)], survey: &Survey) -> Option<&'static str> {
-    survey.elements.iter().find_map(|(element, _)| {
+    let is_dormant = survey.sells();
+    survey.elements.iter().filter(|(_, zone)| *zone != Zone::Hidden || !is_dormant).find_map(|(element, _)| {
         let (name, id, classes) = (element.name(), element.attr("id"), element.attr("class").unwrap_or_default());
         let address = || ["src", "action", "content"].iter().find_map(|name| element.attr(name));
         let is_here = |part: &Part| match *part {

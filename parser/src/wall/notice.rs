@@ -6,25 +6,33 @@ use creel_shared::response::Fetch;
 use creel_shared::text::excerpt;
 
 use super::headline::{Headline, Part};
-use super::survey::{Role, Survey};
-use super::words::missing;
+use super::survey::{Line, Role, Survey};
 use super::words::notice::{APOLOGIES, FAILURE_HEADLINES, FAILURES, LIMITS, VAGUE_HEADLINES};
+use super::words::{self, missing};
+use super::zone::Zone;
 use super::{Kind, Wall};
 
 const PROSE_UNDER_A_HEADLINE: usize = 900;
 const LINKS_UNDER_A_HEADLINE: usize = 40;
 const PROSE_AROUND_A_PHRASE: usize = 500;
 const LINKS_AROUND_A_PHRASE: usize = 10;
+const OPENING_BYTES: usize = 120;
 /// A server's signature, or a request's id.
 const SIGNATURE_BYTES: usize = 24;
+const PROSE_UNDER_A_NUMBER: usize = 200;
 const SEARCH_PARAMETERS: &[&str] = &["q", "s", "query", "search", "keyword", "keywords"];
 
 pub fn recognise(survey: &Survey, fetch: &Fetch) -> Option<Wall> {
     if survey.prose > PROSE_UNDER_A_HEADLINE || survey.links > LINKS_UNDER_A_HEADLINE {
         return None;
     }
-    let (mut kind, how) = headed(survey).or_else(|| said(survey)).or_else(|| vaguely_headed(survey))?;
-    if survey.sells() || survey.lists_results() || survey.says(&super::words::notice::EXPLANATION).is_some() {
+    let (mut kind, how) = headed(survey)
+        .or_else(|| said(survey))
+        .or_else(|| opened(survey))
+        .or_else(|| vaguely_headed(survey))
+        .or_else(|| numbered(survey))?;
+    let sells_it = survey.sells() && !only_suggests(survey);
+    if sells_it || survey.lists_results() || survey.says(&words::notice::EXPLANATION).is_some() {
         return None;
     }
     if kind == Kind::NotFound {
@@ -32,8 +40,7 @@ pub fn recognise(survey: &Survey, fetch: &Fetch) -> Option<Wall> {
             return None;
         }
         // "Something went wrong" is said of missing pages too, but a status settles it.
-        let has_status = survey.headlines.iter().flat_map(|headline| &headline.parts).any(|part| part.status.is_some());
-        if !has_status && survey.says(&FAILURES).is_some() {
+        if !has_status(survey) && survey.says(&FAILURES).is_some() {
             kind = Kind::Error;
         }
     }
@@ -46,6 +53,18 @@ pub fn recognise(survey: &Survey, fetch: &Fetch) -> Option<Wall> {
     Some(Wall::suspected(kind, format!("{what} {how}")))
 }
 
+/// Whether its prices are those of other things, which it lists under a later heading.
+fn only_suggests(survey: &Survey) -> bool {
+    let later = survey.content().skip_while(|line| !is_heading(line)).skip(1).skip_while(|line| !is_heading(line));
+    let is_priced = |line: &&Line| words::has_price(&line.written);
+    let prices = survey.content().filter(is_priced).count();
+    has_status(survey) && prices >= 3 && survey.links >= prices && later.filter(is_priced).count() == prices
+}
+
+fn has_status(survey: &Survey) -> bool {
+    survey.headlines.iter().flat_map(|headline| &headline.parts).any(|part| part.status.is_some())
+}
+
 fn headed(survey: &Survey) -> Option<(Kind, String)> {
     let of =
         |headline: &Headline| Some((headline.parts.iter().find_map(stated)?, format!("headed {}", headline.shown())));
@@ -53,7 +72,9 @@ fn headed(survey: &Survey) -> Option<(Kind, String)> {
     // A page with no markup to speak of is its own headline.
     found.or_else(|| {
         let mut lines = survey.statements();
-        let first = lines.next().filter(|_| survey.links <= 2 && lines.nth(1).is_none())?;
+        let first = lines
+            .next()
+            .filter(|_| survey.links <= 2 && lines.nth(1).is_none() && survey.named(&["td"]).nth(1).is_none())?;
         of(&Headline::new(first))
     })
 }
@@ -73,6 +94,31 @@ fn stated(part: &Part) -> Option<Kind> {
     }
 }
 
+/// The first thing that a page says is about the page, whatever follows.
+fn opened(survey: &Survey) -> Option<(Kind, String)> {
+    let first = survey.statements().next().filter(|line| line.folded.len() <= OPENING_BYTES)?;
+    let count = survey.statements().count();
+    // Two words that merely meet could head a story or a question, so the rest must agree.
+    let in_other_words = || {
+        let agrees = count == 1 || count <= 4 && (leads_home(survey) || survey.says(&APOLOGIES).is_some());
+        first
+            .says(&missing::PAGE)
+            .and(first.says(&missing::ABSENCES))
+            .filter(|_| agrees && first.says(&missing::CONTENTS).is_none())
+    };
+    let phrase = first.says(&missing::PHRASES).filter(|_| is_heading(first) || count <= 4).or_else(in_other_words)?;
+    (!survey.is_an_article() && !survey.describes_a_thing())
+        .then(|| (Kind::NotFound, format!("that says {}", excerpt(phrase))))
+}
+
+fn leads_home(survey: &Survey) -> bool {
+    survey.named(&["a"]).any(|(link, zone)| zone == Zone::Content && link.attr("href") == Some("/"))
+}
+
+fn is_heading(line: &Line) -> bool {
+    matches!(line.role, Role::Heading(_))
+}
+
 /// Under a heading of its own, such a sentence is about a part of the page: its reviews, say, or a picture.
 fn said(survey: &Survey) -> Option<(Kind, String)> {
     if survey.prose > PROSE_AROUND_A_PHRASE || survey.links > LINKS_AROUND_A_PHRASE {
@@ -82,7 +128,9 @@ fn said(survey: &Survey) -> Option<(Kind, String)> {
     let mut opening = survey.statements().take(2);
     let (kind, phrase) =
         opening.find_map(|line| lists.iter().find_map(|(kind, phrases)| Some((*kind, line.says(phrases)?))))?;
-    let is_all = survey.statements().count() <= 4 || survey.headlines.iter().any(|headline| vague(headline).is_some());
+    let is_all = survey.statements().count() <= 4
+        || survey.statements().next().is_some_and(|line| is_heading(line) && line.says(&APOLOGIES).is_some())
+        || survey.headlines.iter().any(|headline| vague(headline).is_some());
     (is_all && !survey.is_an_article()).then(|| (kind, format!("that says {}", excerpt(phrase))))
 }
 
@@ -96,18 +144,44 @@ fn vaguely_headed(survey: &Survey) -> Option<(Kind, String)> {
     let is_missing = survey.says(&missing::PHRASES).or_else(|| survey.says(&missing::HINTS)).is_some();
     let is_sorry = survey.says(&APOLOGIES).or_else(|| survey.says(&FAILURES)).is_some();
     let is_bare = part.status.is_some() && rest <= SIGNATURE_BYTES && survey.links <= 3 && !has_other_heading(survey);
-    // In a language that no list has, a bare number over a line or two and a way home is still plain.
-    let is_number = survey.content().any(|line| matches!(line.role, Role::Heading(_)) && line.folded == "404");
-    let leads_home = is_number && rest <= 200 && survey.named(&["a"]).any(|(link, _)| link.attr("href") == Some("/"));
     let kind = match part.status {
-        Some(404 | 410) if is_missing || is_sorry || is_bare || leads_home => Kind::NotFound,
+        Some(404 | 410) if is_missing || is_sorry || is_bare => Kind::NotFound,
         Some(401 | 403) if is_sorry || is_bare => Kind::Challenge,
         Some(429) if is_sorry || is_bare => Kind::RateLimit,
         None if survey.says(&missing::PHRASES).is_some() => Kind::NotFound,
-        Some(400 | 500..=504 | 520..=530) | None if is_sorry || is_bare => Kind::Error,
+        Some(400 | 500 | 502..=504 | 520..=530) | None if is_sorry || is_bare => Kind::Error,
         _ => return None,
     };
     Some((kind, format!("headed {}", headline.shown())))
+}
+
+/// In a language that no list has, a status over a line or two of words is still plain.
+fn numbered(survey: &Survey) -> Option<(Kind, String)> {
+    let has_404 = |folded: &str| folded.split(' ').any(|word| word == "404");
+    let is_bare =
+        |line: &Line| Headline::new(line).parts.iter().any(|part| part.statement.is_empty() && part.status.is_some());
+    let (numbers, words): (Vec<_>, Vec<_>) = survey.statements().partition(|line| line.has_figures());
+    let title = survey.headlines.iter().find(|headline| headline.is_title);
+    let titled = title.and_then(vague).and_then(|part| part.status);
+    if numbers.len() > 1 || words.iter().map(|line| line.folded.len()).sum::<usize>() > PROSE_UNDER_A_NUMBER {
+        return None;
+    }
+    let number = numbers.first();
+    let is_404 = number.map_or(titled == Some(404), |line| has_404(&line.folded));
+    // Below other words, a number that is no heading is a value.
+    let leads = |line: &Line| is_heading(line) || survey.statements().next().is_some_and(Line::has_figures);
+    let stands_alone = number.is_some_and(|line| is_bare(line) && leads(line));
+    let has_home = survey.named(&["a"]).any(|(link, _)| link.attr("href") == Some("/"));
+    let is_missing = survey.says(&missing::PAGE).and(survey.says(&missing::ABSENCES)).is_some()
+        || number.is_some_and(|line| line.folded.contains("error code"));
+    let kind = match titled.filter(|_| stands_alone && survey.all_links <= 3) {
+        _ if is_404 && (is_missing || stands_alone && has_home) => Kind::NotFound,
+        Some(401 | 403) => Kind::Challenge,
+        Some(429) => Kind::RateLimit,
+        Some(500 | 502..=504) => Kind::Error,
+        _ => return None,
+    };
+    Some((kind, "that gives a status and little else".to_owned())).filter(|_| !survey.is_an_article())
 }
 
 fn vague(headline: &Headline) -> Option<&Part> {

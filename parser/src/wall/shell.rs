@@ -10,6 +10,7 @@ use crate::html::{Element, Step};
 /// Servers that stream a page send its content hidden, and a script then only moves it.
 const HIDDEN_CONTENT_BYTES: usize = 400;
 const PLACEHOLDER_BYTES: usize = 60;
+const WORD_BYTES: usize = 30;
 const NOTICE_BYTES: usize = 300;
 /// A site's name and a few links, beside a notice that nothing works without scripts.
 const TRIM_BYTES: usize = 200;
@@ -35,9 +36,17 @@ pub fn recognise(survey: &Survey) -> Option<Wall> {
         // Real pages carry such notices too, so there must be a hole where the content would be.
         let is_trim = || survey.statements().all(|line| is_placeholder(line) || is_a_name(line));
         let has_notice = || is_told || noscript_asks(survey) || survey.statements().any(is_placeholder);
-        content <= TRIM_BYTES && is_trim() && has_empty_mount(survey) && has_notice()
+        content <= TRIM_BYTES && is_trim() && has_empty_mount(survey) && has_notice() || says_one_moment(survey)
     };
     (is_shell && !survey.lists_results()).then(|| Wall::suspected(Kind::Shell, "an empty shell that needs JavaScript"))
+}
+
+/// In any language, one word that trails off is a placeholder, where a script could replace it.
+fn says_one_moment(survey: &Survey) -> bool {
+    let is_one_word =
+        |line: &Line| line.folded.len() <= WORD_BYTES && !line.folded.contains(' ') && !line.has_figures();
+    let [line] = survey.content().collect::<Vec<_>>()[..] else { return false };
+    line.role == Role::Prose && !line.is_link && is_one_word(line) && trails_off(&line.written) && has_script(survey)
 }
 
 /// Whether a page with no content has signs that a script would bring some.
@@ -51,9 +60,12 @@ fn is_waiting(survey: &Survey) -> bool {
         return true;
     }
     let is_blank = survey.lines.iter().all(|line| line.role == Role::Title || line.zone == Zone::Hidden);
+    let is_stand_in = |&(element, zone): &(Element, Zone)| {
+        zone == Zone::Content && mentions(element, &["class"], &["skeleton", "shimmer"])
+    };
     !has(&["ul", "ol", "table", "img"])
         && survey.links == 0
-        && (noscript_asks(survey) || is_blank && has_script(survey))
+        && (noscript_asks(survey) || (is_blank || survey.elements.iter().any(is_stand_in)) && has_script(survey))
 }
 
 pub fn has_empty_mount(survey: &Survey) -> bool {
@@ -90,7 +102,12 @@ fn noscript_asks(survey: &Survey) -> bool {
 }
 
 fn is_placeholder(line: &Line) -> bool {
-    is_filler(&line.written) || line.folded.len() <= NOTICE_BYTES && line.says(&NEEDS_SCRIPT).is_some()
+    // A heading such as "Loading dock" only starts like one.
+    let goes_on = matches!(line.role, Role::Heading(_))
+        && line.folded.contains(' ')
+        && !trails_off(&line.written)
+        && PLACEHOLDERS.find(&line.folded) != Some(&line.folded);
+    is_filler(&line.written) && !goes_on || line.folded.len() <= NOTICE_BYTES && line.says(&NEEDS_SCRIPT).is_some()
 }
 
 fn is_filler(written: &str) -> bool {
@@ -98,6 +115,10 @@ fn is_filler(written: &str) -> bool {
     let opens_so = |phrase| folded.starts_with(phrase) && folded.split(' ').count() <= 6;
     written.chars().all(|c| c.is_whitespace() || matches!(c, '.' | '…'))
         || folded.len() <= PLACEHOLDER_BYTES && PLACEHOLDERS.find(&folded).is_some_and(opens_so)
+}
+
+fn trails_off(written: &str) -> bool {
+    written.trim_end().ends_with('…') || written.trim_end().ends_with("...")
 }
 
 fn is_a_name(line: &Line) -> bool {

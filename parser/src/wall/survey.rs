@@ -13,6 +13,7 @@ const MAX_LINKS: usize = 60;
 const MAX_TEXT: usize = 12_000;
 const MAX_ALL_LINKS: usize = 400;
 const CAPTION_BYTES: usize = 160;
+const FACT_BYTES: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
@@ -200,7 +201,31 @@ impl<'a> Survey<'a> {
     pub fn is_an_article(&self) -> bool {
         let is_headed_so = self.headlines.iter().any(Headline::announces_an_article);
         let is_marked = self.named(&["article"]).any(|(_, zone)| zone == Zone::Content) && self.prose > 150;
-        is_headed_so || is_marked || self.says(&words::notice::EXPLANATION).is_some()
+        let is_year = |word: &str| word.parse().is_ok_and(|year: u16| (1990..2100).contains(&year));
+        let is_dated = self.facts().iter().any(|line| line.folded.split(' ').any(is_year));
+        is_headed_so || is_marked || is_dated || self.says(&words::notice::EXPLANATION).is_some()
+    }
+
+    /// Whether it gives the particulars of something, as the page of a film named "Access Denied" does.
+    pub fn describes_a_thing(&self) -> bool {
+        self.facts().len() >= 2
+    }
+
+    /// Short lines with figures. Where a page has a server's diagnostics, its other figures are of that sort too.
+    fn facts(&self) -> Vec<&Line> {
+        if self.statements().any(|line| words::has_diagnostics(&line.written)) {
+            return Vec::new();
+        }
+        let is_fact = |line: &&Line| {
+            let is_trim = line.written.contains('©') || line.folded.contains("copyright");
+            let is_sentence = line.written.trim_end().ends_with(['.', '!', '?', '。']);
+            line.role == Role::Prose
+                && line.folded.len() <= FACT_BYTES
+                && line.has_figures()
+                && !is_trim
+                && !is_sentence
+        };
+        self.statements().filter(is_fact).collect()
     }
 
     /// Whether it is a search or a listing, which may be empty and may echo any query in its title.
@@ -212,6 +237,10 @@ impl<'a> Survey<'a> {
 }
 
 impl Line {
+    pub fn has_figures(&self) -> bool {
+        self.folded.contains(char::is_numeric)
+    }
+
     /// The first of these phrases that it holds outside quotation marks.
     pub fn says(&self, phrases: &Phrases) -> Option<&str> {
         let phrase = phrases.find(&self.folded).filter(|_| self.role != Role::Quotation)?;

@@ -69,5 +69,7 @@ fn names_a_banner(name: &str) -> bool {
 
 fn is_hidden(element: Element) -> bool {
     let is_unshown = |style: &str| style.contains("display:none") || style.contains("display: none");
-    element.attr("hidden").is_some() || element.attr("style").is_some_and(is_unshown)
+    // Frameworks put these in every page, and hide them with a style sheet.
+    let is_dormant = element.attr("id").is_some_and(|id| matches!(id, "blazor-error-ui" | "auraErrorMask"));
+    is_dormant || element.attr("hidden").is_some() || element.attr("style").is_some_and(is_unshown)
 }

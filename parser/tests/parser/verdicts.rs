@@ -96,7 +96,7 @@ fn real_pages_may_carry_captchas_and_speak_of_robots() {
 
 #[test]
 fn a_whole_row_clears_a_suspicion_but_not_a_challenge() {
-    let page = "<h1>Are You a Robot?</h1><p>9.99</p>";
+    let page = "<h1>Are You a Robot?</h1><p>10</p>";
     let verdict = |columns, page| Site::new("", "", columns).read(200, HTML, page).verdict_name();
     assert_eq!(verdict("title.css = 'h1'\nprice = { css = 'p', type = 'money' }", page), "ok");
     assert_eq!(verdict("title.css = 'h1'\nurl.meta = 'url'", page), "blocked");

@@ -166,6 +166,69 @@ fn pages_that_only_resemble_a_wall_are_ok() {
 }
 
 #[test]
+fn walls_are_known_in_other_words_and_languages() {
+    let captchas = [
+        "<p>Opište kód z obrázku<form><img src=/kod.php><input name=kod><button>OK</button></form>",
+        "<form>7 + 5 = <input name=sum><button>Senda</button></form>",
+        "<p>请输入验证码<form><img src=/a.jpg><input name=code></form>",
+        "<h1>Staðfesting</h1><div data-sitekey=a></div><script src=//x.example/recaptcha/api.js></script>",
+        &format!("{}<h1>Are you a robot?</h1><div class=h-captcha></div>", "<a href=/shelf>Shelf</a>".repeat(30)),
+    ];
+    assert_all("blocked", "captcha", &captchas);
+    let refusals = [
+        "<h1>Blocked</h1><p>Your IP 192.0.2.1 has been temporarily blocked.",
+        "<h1>Ihr Zugriff wurde vorübergehend gesperrt</h1>",
+        "<title>403</title><h1>403</h1><p>Huna ruhusa ya kuona ukurasa huu kwa sasa.",
+        "<h1>Access denied</h1><p>Error code 1020<p>3 May 2025",
+    ];
+    assert_all("blocked", "access-denied", &refusals);
+    let login = "<h1>Kirish</h1><form><input type=password><button>Kirish</button></form><p>Yordam?<p>Hisob yo‘qmi?";
+    assert_all("blocked", "login", &[login]);
+    let consents = [
+        "<h1>Vaša privatnost</h1><p>Koristimo kolačiće.</p><button>Prihvaćam</button>",
+        "<h1>Zeitung</h1><h2>Mit Werbung</h2><p>Wir nutzen Cookies.</p><button>Einverstanden</button>\
+         <h2>Im Abo</h2><p>Ohne Tracking für 3,99 € im Monat.",
+        "<h1>Are you of legal drinking age?</h1><button>Yes</button><button>No</button>",
+    ];
+    assert_all("blocked", "consent", &consents);
+    let shells = [
+        "<p>Kraunama…</p><script src=/a.js></script>",
+        "<nav><a href=/>Shop</a></nav><div class=skeleton></div><script src=/a.js></script>",
+    ];
+    assert_all("blocked", "shell", &shells);
+    let missing = [
+        "<h1>Lo sentimos, no encontramos la página que buscas</h1>",
+        "<h1>Puslapis nerastas</h1><p>Tokio puslapio nėra.<p><a href=/>Į pradžią</a>",
+        "<h1>Xəta 404</h1><p>Axtardığınız səhifə tapılmadı.",
+        "<h1>We can't find the page you wanted</h1><p>It may have moved.<h2>Popular</h2><p>Shoes<p>Bags<p>Hats",
+        &format!("<h1>404 Not Found</h1><h2>You may like</h2>{}", "<p><a href=/mug>Mug</a> $9".repeat(3)),
+    ];
+    assert_all("gone", "not found", &missing);
+}
+
+#[test]
+fn particulars_and_prices_show_a_page_to_be_real() {
+    let pages = [
+        "<h1>Access Denied</h1><p>2019 · 94 min<p>A hacker is locked out.<p>Rating: 6.4",
+        "<h1>Anmeldung</h1><p>Beginn: 12.03.2025<p>Freie Plätze: 4",
+        "<h1>Not Found</h1><p>Rp 89.000",
+        "<h1>Mug</h1><p>9.99<div class=g-recaptcha></div>",
+        "<h1>Mug</h1><p>$9.99<div id=px-captcha hidden></div>",
+        "<h1>Mug</h1><form><img src=/thumb.php><input name=qty><button>Add</button></form>",
+        "<h1>A loop in Firefox</h1><p>tom, 2024-05-03<p>I keep seeing checking your browser.",
+        "<h1>404</h1><p>Coulsdon to Caterham, every 30 minutes.<p><a href=/>Home</a>",
+        "<h1>In stock</h1><p>404<p><a href=/>Home</a>",
+        "<h1>Item 404</h1><p>Status: not found",
+        "<h1>Admin page not found after upgrade</h1><p>Clear the cache.",
+        "<p>На этой странице товары не найдены.",
+        "<h1>Oat cookies</h1><p>Crunchy cookies.<div><p>We use cookies.<button>Accept</button></div>",
+        "<h1>Loading dock</h1>",
+        "<h1>If....</h1><script src=/stats.js></script>",
+    ];
+    assert_all("ok", "", &pages);
+}
+
+#[test]
 fn a_redirect_is_judged_by_where_it_ends() {
     let (short, long) = ("<h1>Welcome</h1>", "<p>Words of an article.".repeat(200));
     for (to, page, verdict) in [

@@ -16,6 +16,7 @@ pub static HEADLINES: Phrases = Phrases::new(&[
     "než budete pokračovat|mielőtt továbblépne|înainte de a continua|devam etmeden önce|πριν συνεχίσετε",
     "прежде чем перейти|прежде чем продолжить|перш ніж перейти",
     "在继续之前|続行する前に|계속하기 전에|sebelum melanjutkan|trước khi bạn tiếp tục|قبل المتابعة",
+    "cookie settings|cookie preferences",
 ]);
 
 #[rustfmt::skip]
@@ -24,6 +25,8 @@ pub static TOPIC: Phrases = Phrases::new(&[
     "zustimm|personalisier|toestemming|données personnelles|confidentialité|privacidad|consenso|samtycke|samtykke",
     "kakor|eväste|ciastecz|prywatnoś|souhlas|sütik|çerez|απορρήτ|куки|согласи|конфиденциальн",
     "隐私|隱私|クッキー|プライバシー|쿠키|개인정보|คุกกี้|ملفات تعريف الارتباط|עוגיות",
+    "slapuk|privatum|küpsis|sīkdat|kolačić|privatnost|piškot|бисквитк|kuki|adatvéd|confidențial",
+    "informasjonskaps",
 ]);
 
 /// What the button says.
@@ -33,4 +36,16 @@ pub static ANSWERS: Phrases = Phrases::new(&[
     "einverstanden|akkoord|j'accepte|aceptar|acepto|aceitar|aceito|concordo|accett|godkänn|godta|hyväksy|akceptuj",
     "zgadzam|přijmout|souhlasím|prijať|elfogad|kabul|αποδοχή|принять|согласен|прийняти|приемам",
     "同意|接受|동의|수락|setuju|terima semua|chấp nhận|ยอมรับ|قبول|أوافق|מסכים|स्वीकार",
+    "sutinku|nõustun|piekrītu|prihva|sprejm|súhlasím|tout accepter|autoriser|toestaan|tillåt|tillad|zezwól|погоджуюсь",
+    "承諾",
+]);
+
+/// What an age gate asks.
+#[rustfmt::skip]
+pub static AGE: Phrases = Phrases::new(&[
+    "legal drinking age|must be 18|must be 21|must be over 18|must be over 21|must be at least 18|must be at least 21",
+    "are you over 18|are you over 21|are you 18|are you 21|are you at least 18|are you at least 21|verify your age",
+    "confirm your age|mindestens 18 jahre|über 18 jahre|18 jaar of ouder|plus de 18 ans|l'âge légal|mayor de edad",
+    "mayor de 18|maior de 18|sei maggiorenne|ukończone 18|вам есть 18|исполнилось 18|18歳以上ですか|20歳以上ですか",
+    "年满18",
 ]);

@@ -15,6 +15,8 @@ pub static HEADLINES: Names = Names::new(&[
     "zaloguj się|logowanie|přihlášení|přihlásit se|prihlásenie|bejelentkezés|autentificare|prijava|giriş yap",
     "oturum aç|σύνδεση|вход|войти|авторизация|вхід|увійти",
     "登录|登入|用户登录|ログイン|サインイン|로그인|đăng nhập|เข้าสู่ระบบ|تسجيل الدخول|התחברות|लॉग इन",
+    "prisijungti|prisijungimas|logi sisse|sisselogimine|pieslēgties|prijavite se|пријава|innskráning|inicia la sessió",
+    "daxil ol|кіру|mag log in|লগ ইন|লগইন|members only",
 ]);
 
 /// A headline that holds one of these, over a password field, is about logging in.
@@ -27,6 +29,8 @@ pub static WORDS: Phrases = Phrases::new(&[
     "zaloguj się|logowanie|přihlášení|přihlásit se|prihlásenie|bejelentkezés|autentificare|prijava|giriş yap",
     "oturum aç|σύνδεση|вход|войти|авторизация|вхід|увійти",
     "登录|登入|用户登录|ログイン|サインイン|로그인|đăng nhập|เข้าสู่ระบบ|تسجيل الدخول|התחברות|लॉग इन",
+    "prisijungti|prisijungimas|logi sisse|sisselogimine|pieslēgties|prijavite se|пријава|innskráning|inicia la sessió",
+    "daxil ol|кіру|mag log in|লগ ইন|লগইন",
 ]);
 
 /// What else a login page speaks of.
@@ -37,6 +41,7 @@ pub static TOPIC: Phrases = Phrases::new(&[
     "passwort|kennwort|konto|wachtwoord|mot de passe|compte|contraseña|cuenta|senha|lösenord|adgangskode|passord",
     "salasana|hasło|heslo|jelszó|parol|şifre|κωδικ|парол",
     "密码|密碼|パスワード|비밀번호|mật khẩu|kata sandi|รหัสผ่าน|كلمة المرور|סיסמה|पासवर्ड",
+    "slaptažod|paskyr|lozink|geslo|fjalëkalim|lykilorð|contrasenya|nenosiri",
 ]);
 
 /// These are about the page, where "log in to comment" is about a part of it.
@@ -55,4 +60,7 @@ pub static DEMANDS: Phrases = Phrases::new(&[
     "необходимо авторизоваться|увійдіть щоб продовжити",
     "请先登录|請先登入|登录后继续|ログインが必要です|로그인이 필요|đăng nhập để tiếp tục|masuk untuk melanjutkan",
     "تسجيل الدخول للمتابعة",
+    "must be logged in to view|need to be logged in to view|registered and logged in|only available to logged in",
+    "only available to registered|content is for members only|login is required|enter store using password",
+    "enter using password",
 ]);

@@ -19,6 +19,7 @@ static NAMES: Names = Names::new(&[
     "ページが見つかりません|ページが見つかりませんでした|페이지를 찾을 수 없습니다",
     "halaman tidak ditemukan|không tìm thấy trang|trang không tồn tại|ไม่พบหน้า|ไม่พบหน้านี้|الصفحة غير موجودة",
     "صفحه پیدا نشد|صفحه یافت نشد|הדף לא נמצא|העמוד לא נמצא|पेज नहीं मिला|पृष्ठ नहीं मिला",
+    "this ad has expired|this listing has expired|this job has expired|this ad is no longer available",
 ]);
 
 /// What follows the name of the one thing that is missing.
@@ -66,6 +67,40 @@ pub static HINTS: Phrases = Phrases::new(&[
     "that page|you're lost|nothing here|broken link|homepage|home page|nicht gefunden|startseite|niet gevonden",
     "introuvable|n'existe|no encontr|no existe|não encontr|não existe|non trovat|не найден|не существует|不存在",
     "見つかりません|찾을 수 없",
+]);
+
+/// With one of `ABSENCES` in a page's first line, it says that the page is missing however that is worded.
+#[rustfmt::skip]
+pub static PAGE: Phrases = Phrases::new(&[
+    "page|seite|pagina|página|pàgina|sidan|siden|sivua|strona|strony|stránk|stranic|stran ne|strani ni|oldal|sayfa",
+    "səhifə|sahifa|σελίδ|страниц|сторінк|старонк|puslap|lehte|lehekül|lapa|lapu|síða|faqja|ukurasa|pahina|halaman",
+    "trang|页面|网页|頁面|網頁|ページ|페이지|หน้า|صفح|הדף|העמוד|पेज|पृष्ठ|পৃষ্ঠা|পাতা|გვერდი|էջը",
+]);
+
+/// Said of one thing that is not there.
+#[rustfmt::skip]
+pub static ABSENCES: Phrases = Phrases::new(&[
+    "not found|not be found|n't be found|n't find the|n't find that|n't find this|not find the|not find that",
+    "not exist|n't exist|no longer exists|has been removed|has been deleted|nicht gefunden|nicht finden|gibt es nicht",
+    "gibt es leider nicht|existiert nicht|existiert leider nicht|niet gevonden|niet vinden|bestaat niet|introuvable",
+    "n'existe p|pas trouv|no encontramos|no se encontr|no se ha encontr|no hemos encontr|no encontrada|no existe",
+    "não encontr|não existe|não foi encontr|non trovat|non esiste|non è stata trovata|no s'ha trobat|hittades inte",
+    "inte hitta|finns inte|ikke fundet|ikke funnet|findes ikke|finnes ikke|ei löy|fannst ekki|nie znalezion",
+    "nie istnieje|nenalezen|neexistuje|nenájden|nem található|nu a fost găsit|nu există|nije pronađen|ne postoji",
+    "ni mogoče najti|ne obstaja|nerast|neegzistuoja|ei leitud|nav atrast|neeksistē|nuk u gjet|bulunamadı|ulaşılamıyor",
+    "mevcut değil|tapılmadı|topilmadi|δεν βρέθηκε|δεν υπάρχει|не найден|не существует|не знайден|не існує",
+    "не е намерен|није пронађен|табылмады|haukupatikana|hindi nahanap|tidak ditemukan|tidak dijumpai|không tồn tại",
+    "không tìm thấy|不存在|找不到|未找到|見つかりません|存在しません|찾을 수 없|존재하지 않|ไม่พบ|غير موجود|پیدا نشد",
+    "یافت نشد|לא נמצא|नहीं मिला|পাওয়া যায়নি|ვერ მოიძებნა|չի գտնվել",
+    "nem létezik|nu mai există|страница удалена",
+]);
+
+/// Words that make it the page's list, and not the page, that is missing.
+#[rustfmt::skip]
+pub static CONTENTS: Phrases = Phrases::new(&[
+    "on this page|products|items|results|auf dieser seite|produkte|op deze pagina|sur cette page|produits",
+    "en esta página|productos|nesta página|produtos|in questa pagina|prodotti|на этой странице|на странице|товар|商品",
+    "상품",
 ]);
 
 pub fn is_headline(statement: &str) -> bool {

@@ -76,7 +76,23 @@ pub fn fold(text: &str) -> String {
 }
 
 pub fn has_price(written: &str) -> bool {
-    const PRICE: &str = r"(\p{Sc}|USD|EUR|GBP|CHF)\s?[0-9]|[0-9]\s?(\p{Sc}|USD|EUR|GBP|CHF|zł|Kč|kr|руб|円|元|원)";
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(PRICE).ok());
+    const CODES: &str = "USD|EUR|GBP|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|ZAR|AED|SAR|kr";
+    const BEFORE: &str = r"Rp|Rs|RM|S/";
+    const AFTER: &str = r"zł|Kč|TL|Ft|lei|руб|р\.|грн|лв|đ|円|元|원|บาท|تومان|ريال|درهم";
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let (before, after) = (format!(r"(?-u:\b)({CODES}|{BEFORE})\.?"), format!("{CODES}|{AFTER}"));
+        Regex::new(&format!(
+            r"(\p{{Sc}}|{before})\s?[0-9]|[0-9]\s?(\p{{Sc}}|{after})|^\s*[0-9]{{1,6}}[.,][0-9]{{2}}\s*$"
+        ))
+        .ok()
+    });
     PATTERN.as_ref().is_some_and(|price| price.is_match(written))
+}
+
+/// Whether it holds what a server prints for its own staff: an IP address, a time to the second, an id or a code.
+pub fn has_diagnostics(written: &str) -> bool {
+    const SIGNS: &str =
+        r"(?-u)([0-9]{1,3}\.){3}[0-9]|[0-9]:[0-9]{2}:[0-9]{2}|[0-9a-f]{12}|\b(ID|IP|[Ee]rror|[Rr]ef(erence)?)\b";
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(SIGNS).ok());
+    PATTERN.as_ref().is_some_and(|signs| signs.is_match(written))
 }

@@ -32,6 +32,7 @@ pub static FAILURE_HEADLINES: Names = Names::new(&[
     "服务器错误|服务器内部错误|系统维护中|网站维护中|系統維護中|メンテナンス中|ただいまメンテナンス中です",
     "エラーが発生しました|서비스 점검 중입니다|시스템 점검 안내|terjadi kesalahan|đang bảo trì|ปิดปรับปรุง",
     "الموقع تحت الصيانة",
+    "we're sorry but something went wrong|we'll be back shortly|we will be back shortly|we'll be back",
 ]);
 
 #[rustfmt::skip]
@@ -46,7 +47,7 @@ pub static VAGUE_HEADLINES: Names = Names::new(&[
 pub static FAILURES: Phrases = Phrases::new(&[
     "down for maintenance|down for scheduled maintenance|undergoing maintenance|undergoing scheduled maintenance",
     "performing scheduled maintenance|performing some maintenance|unavailable for scheduled maintenance",
-    "site is under maintenance|currently under maintenance|site is temporarily unavailable",
+    "site is under maintenance|site is currently under maintenance|we are currently under maintenance|site is temporarily unavailable",
     "site is currently unavailable|service is temporarily unavailable|service is unavailable|server encountered an",
     "server is temporarily unable|internal error has occurred|went wrong on our end",
     "error occurred while processing your request|critical error on this website|experiencing technical difficulties",
@@ -56,6 +57,8 @@ pub static FAILURES: Phrases = Phrases::new(&[
     "estamos em manutenção|sito è in manutenzione|trwają prace techniczne|bakım çalışması|ведутся технические работы",
     "сайт временно недоступен",
     "系统维护中|正在维护|服务器繁忙|メンテナンス中です|メンテナンスを行って|점검 중입니다|sedang dalam pemeliharaan",
+    "fatal error allowed memory|fatal error maximum execution|fatal error call to|this domain is for sale",
+    "this domain may be for sale|this domain has expired|this domain is parked|default welcome page",
 ]);
 
 #[rustfmt::skip]
@@ -67,6 +70,7 @@ pub static LIMITS: Phrases = Phrases::new(&[
     "слишком много запросов|забагато запитів",
     "请求过于频繁|请求过多|リクエストが多すぎ|アクセスが集中|요청이 너무 많|terlalu banyak permintaan",
     "quá nhiều yêu cầu",
+    "making requests too quickly|sending requests too quickly|too many page requests",
 ]);
 
 /// Enough to bear out a vague headline above them.
@@ -76,6 +80,7 @@ pub static APOLOGIES: Phrases = Phrases::new(&[
     "später erneut|später noch|entschuldig|wieder da|later opnieuw|réessayer|désolé|más tarde|lo sentimos|disculp",
     "mais tarde|desculpe|più tardi|riprova|försök igen|prøv igen|spróbuj ponownie|przepraszamy|omlouváme",
     "tekrar deneyin|попробуйте|извинени|спробуйте|稍后|抱歉|申し訳|죄송",
+    "whoops",
 ]);
 
 /// Searches and listings, empty or not.
@@ -89,6 +94,7 @@ pub static RESULTS: Phrases = Phrases::new(&[
     "brak wyników|wyniki wyszukiwania|žádné výsledky|nincs találat|niciun rezultat|sonuç bulunamadı|arama sonuçları",
     "ничего не найдено|результаты поиска|по вашему запросу|нічого не знайдено",
     "搜索结果|没有找到相关|検索結果|該当する|검색 결과|tidak ada hasil|không có kết quả|لا توجد نتائج",
+    "no open positions|no vacancies|no jobs|no events",
 ]);
 
 /// Headlines of pages that explain something.
@@ -97,6 +103,7 @@ pub static ARTICLE: Phrases = Phrases::new(&[
     "how to|how do|how we|how captcha|what is|what are|what does|why do|why we|guide to|explained|history of",
     "understanding|fixing|captchas|errors|was ist|was bedeutet|qu'est ce|qué es|o que é|cos'è|wat is|что такое",
     "什么是|とは",
+    "why i|how i",
 ]);
 
 /// Words of a page that explains an error, where the error itself would apologise.
