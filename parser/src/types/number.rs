@@ -26,6 +26,13 @@ impl From<&Column> for Notation {
     }
 }
 
+impl Notation {
+    /// For a text that shows its own decimal mark beside the number.
+    pub fn or_comma(self) -> Self {
+        Self { decimal_mark: self.decimal_mark.or(Some(DecimalMark::Comma)), ..self }
+    }
+}
+
 /// What a column's numbers have shown so far, in one response, about their decimal mark.
 #[derive(Debug, Clone, Default)]
 pub struct Marks {
@@ -100,16 +107,24 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return Cow::Borrowed(text);
     }
+    let digit = |value| char::from_digit(value, 10).unwrap_or_default();
     let ascii = |c: char| match c {
         // The full-width block mirrors ASCII.
         '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
-        '٠'..='٩' | '۰'..='۹' => char::from_digit(u32::from(c) & 0xf, 10).unwrap_or(c),
-        '−' | '–' | '‒' | '‐' | '‑' | '﹣' => '-',
-        '’' => '\'',
+        '٠'..='٩' | '۰'..='۹' | '๐'..='๙' | '໐'..='໙' | '၀'..='၉' | '០'..='៩' => {
+            digit(u32::from(c) & 0xf)
+        }
+        // The scripts of India each have a block of 128, with the digits in the same place.
+        '०'..='൯' if (0x66..=0x6f).contains(&(u32::from(c) & 0x7f)) => digit((u32::from(c) & 0xf) - 6),
+        '٫' => '.',
+        '٪' => '%',
+        '−' | '–' | '—' | '‒' | '‐' | '‑' | '﹣' => '-',
+        '’' | '٬' => '\'',
         c if c.is_whitespace() && !c.is_ascii() => ' ',
         c => c,
     };
-    let is_direction_mark = |c: &char| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}');
+    let is_direction_mark =
+        |c: &char| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     Cow::Owned(text.chars().filter(|c| !is_direction_mark(c)).map(ascii).collect())
 }
 

@@ -115,3 +115,13 @@ fn random_times_in_written_forms_read_back() {
         assert_eq!(site.records(crate::harness::JSON, format!("[{text:?}]")), [time.to_string()], "{text}");
     }
 }
+
+#[test]
+fn another_calendar_or_a_span_of_hours_is_not_taken_for_a_date() {
+    check_texts("type = 'date'", &all(&["1403/07/07", "۱۴۰۳/۰۷/۰۷", "2567/09/28"], "BAD_DATE"));
+    check_texts("type = 'date'", &all(&["1403-07-07", "7 July 1403"], "1403-07-07"));
+    check_texts("type = 'date', language = 'th'", &all(&["2567-09-28", "2567/9/28", "2024-09-28"], "2024-09-28"));
+    check_texts("type = 'timestamp'", &all(&["2024-09-28 10:00-12:00", "2024-09-28 10-12"], "BAD_DATE"));
+    let offsets = ["2024-09-28 10:00-05:00", "2024-09-28T03:00-12:00", "2024-09-28 03:00:00-12"];
+    check_texts("type = 'timestamp'", &all(&offsets, "2024-09-28T15:00:00Z"));
+}

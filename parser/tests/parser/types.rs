@@ -93,6 +93,21 @@ fn money_in_doubt_is_refused() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn money_is_right_or_refused_in_other_languages() {
+    check_texts("type = 'money'", &[
+        ("1.299,- €", "1299"), ("1,299,-", "1299"), ("19,— €", "19"), ("١٢٣٫٤٥ ر.س", "123.45"), ("۱۲۵٬۰۰۰ تومان", "125000"),
+        ("৳১,২৫০", "1250"), ("₹१२९", "129"), ("฿๑๒๓", "123"), ("-\u{2066}$5", "-5"), ("20€ 20€", "20"), ("$20 $20", "20"),
+        ("45 L", "45"), ("20€20", "AMBIGUOUS_NUMBER"), ("$20 20", "AMBIGUOUS_NUMBER"), ("△500円", "AMBIGUOUS_NUMBER"),
+    ]);
+    let scaled = [
+        "Rp 50rb", "Rp 1,5 jt", "1,2 triệu", "450 tys. zł", "2 miljoen", "3 milhões", "5 тысяч руб", "₹ 45 L", "12 T€",
+        "2 ล้านบาท", "۲ میلیون تومان", "99 centimes", "20٪", "8.5折",
+    ];
+    check_texts("type = 'money'", &scaled.map(|text| (text, "BAD_NUMBER")));
+}
+
+#[test]
 fn digits_that_run_across_elements_are_ambiguous_only_where_they_are_read() {
     let read = |keys: &str, inner: &str| {
         let site = Site::new("", "", &format!("price = {{ css = 'div', type = 'money', {keys} }}"));

@@ -53,6 +53,7 @@ pub fn read(
             r#"has a form in which either the day or the month may come first; set `format`, such as "%d/%m/%Y""#,
         )),
         None => iso(text)
+            .filter(|moment| !matches!(moment, Moment::Written(at, _) if written::era(at.year(), language) != 0))
             .map_or_else(|| written::read(text, language, column), Ok)
             .or_else(|flaw| rfc_2822(text).or_else(relative).ok_or_else(|| bad(&flaw.to_string()))),
     }?;
@@ -87,10 +88,17 @@ fn unix(text: &str, microseconds_a_unit: u32) -> Option<Moment> {
 fn iso(text: &str) -> Option<Moment> {
     let pieces = Pieces::parse(text).ok()?;
     let zone = match pieces.to_numeric_offset() {
+        // `2024-09-28 10:00-12:00` is an event's hours.
+        Some(offset) if is_span_of_hours(text, pieces.time()?, offset) => return None,
         Some(offset) => Some(TimeZone::fixed(offset)),
         None => pieces.to_time_zone().ok()?,
     };
     Some(Moment::Written(pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight())), zone))
+}
+
+fn is_span_of_hours(text: &str, start: Time, offset: Offset) -> bool {
+    let has_seconds = text.rsplit_once('-').is_some_and(|(start, _)| start.matches(':').count() > 1);
+    text.contains(' ') && !has_seconds && -offset.seconds() > i32::from(start.hour()) * 3600
 }
 
 fn rfc_2822(text: &str) -> Option<Moment> {

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use creel_shared::project::{Column, Language, Meaning};
@@ -26,6 +27,9 @@ const JOINERS: &[&str] = &[
 
 /// The Thai calendar's years are this far ahead, which puts them all beyond any that a page means otherwise.
 const BUDDHIST_ERA: i16 = 543;
+const BUDDHIST_YEARS: Range<i16> = 2400..2800;
+/// The present, in the Persian and Islamic calendars.
+const HIJRI_YEARS: Range<i16> = 1300..1500;
 
 /// Dates whose parts are numbers with a unit after them, or, in Vietnamese, before them.
 static MARKED: LazyLock<Option<[Regex; 3]>> = LazyLock::new(|| {
@@ -45,6 +49,7 @@ pub enum Flaw {
     Word(String),
     Zone(String),
     Weekday,
+    Calendar,
 }
 
 impl fmt::Display for Flaw {
@@ -62,6 +67,10 @@ impl fmt::Display for Flaw {
                 excerpt(&name.to_uppercase())
             ),
             Self::Weekday => write!(out, "names a weekday on which that date does not fall"),
+            Self::Calendar => write!(
+                out,
+                "seems to be of another calendar; set language = \"th\" if it is Thai, or `format` if the year is as written"
+            ),
         }
     }
 }
@@ -162,6 +171,9 @@ fn date(tokens: &[Token], language: &Language) -> Result<Date, Flaw> {
     }
     let month = months.map(|months| (months.count_ones() == 1).then(|| (months.trailing_zeros() + 1).to_string()));
     let (year, month, day) = match (numbers.as_slice(), &month) {
+        (&[year, _, _], None) if year.parse().is_ok_and(|year| is_foreign(year, language)) => {
+            return Err(Flaw::Calendar);
+        }
         (&[year, month, day], None) => (year, month, day),
         (&[year, day], Some(Some(month))) if year.len() == 4 => (year, month.as_str(), day),
         (&[day, year], Some(Some(month))) => (year, month.as_str(), day),
@@ -176,6 +188,13 @@ fn calendar_date(year: &str, month: &str, day: &str, language: &Language) -> Opt
         return None;
     }
     let year: i16 = year.parse().ok()?;
-    let era = if language.code() == "th" && (2400..2800).contains(&year) { BUDDHIST_ERA } else { 0 };
-    Date::new(year - era, month.parse().ok()?, day.parse().ok()?).ok()
+    Date::new(year - era(year, language), month.parse().ok()?, day.parse().ok()?).ok()
+}
+
+pub fn era(year: i16, language: &Language) -> i16 {
+    if language.code() == "th" && BUDDHIST_YEARS.contains(&year) { BUDDHIST_ERA } else { 0 }
+}
+
+fn is_foreign(year: i16, language: &Language) -> bool {
+    HIJRI_YEARS.contains(&year) || BUDDHIST_YEARS.contains(&(year - era(year, language)))
 }
