@@ -160,6 +160,22 @@ fn is_kept(filter: &Expression, row: &Row, unmasked: Vec<(usize, Value)>, page: 
 
 /// A text that could not be split into its fields may hold any of them.
 fn hide(reject: &mut Reject, table: &Table, masker: &Masker) {
+    // A selector that caught too much, such as a whole JSON object, has caught the masked values in it.
+    let is_masked = |column: usize| table.columns[column].mask.is_some();
+    let secrets: Vec<_> =
+        (0..).zip(&reject.found).filter(|(column, _)| is_masked(*column)).flat_map(|(_, text)| text.clone()).collect();
+    let holds_a_secret = |text: &String| {
+        text.starts_with('{')
+            || text.starts_with("[{")
+            || secrets.iter().any(|secret| secret.len() > 3 && text.contains(secret))
+    };
+    for Fault { column, reason, detail } in std::iter::once(&mut reject.fault).chain(&mut reject.other_faults) {
+        let is_unread = !is_masked(*column) && !matches!(reason, Reason::Rule | Reason::BadRecord);
+        if let Some(text) = reject.found[*column].as_mut().filter(|text| is_unread && holds_a_secret(text)) {
+            REDACTED.clone_into(text);
+            *detail = "the text may hold a value that has a `mask`, so it is not shown; narrow the selector".to_owned();
+        }
+    }
     for (found, column) in reject.found.iter_mut().zip(&table.columns) {
         if let (Some(text), Some(mask)) = (found, column.mask) {
             *text = masker.text(mask, text);

@@ -32,3 +32,14 @@ fn no_reject_shows_a_masked_value() {
     assert_eq!(site.show(&reading)["rejects"].as_array().unwrap().len(), 4);
     assert!(!format!("{:?}", crate::harness::records_of(reading)).contains("7777"));
 }
+
+#[test]
+fn a_column_that_caught_too_much_shows_no_masked_value() {
+    let columns =
+        "card = { json = ['$.user.card', '$.card'], mask = 'last4' }\nage = { json = '$.user', type = 'integer' }";
+    let body = r#"[{"user": {"card": "7777-1234"}}, {"card": "7777-1234", "user": "Ann, 7777-1234"}]"#;
+    let site = site(columns, "key");
+    let reading = site.read(200, JSON, body);
+    assert_eq!(site.show(&reading)["rejects"].as_array().unwrap().len(), 2);
+    assert!(!format!("{:?}", crate::harness::records_of(reading)).contains("7777"));
+}
