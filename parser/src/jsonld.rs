@@ -23,9 +23,15 @@ pub fn blocks(within: Element) -> Vec<Json> {
     let read = |script: Element| {
         let code = script.code();
         // Some templates escape the whole block as if it were text.
-        loose_json::parse(code).or_else(|| loose_json::parse(&htmlize::unescape(code)))
+        let block = loose_json::parse(code).or_else(|| loose_json::parse(&htmlize::unescape(code)));
+        // Others list several items with no brackets, or escape an apostrophe as JavaScript does.
+        block.or_else(|| loose_json::parse(&format!("[{}\n]", without_escaped_apostrophes(code))))
     };
     within.elements_named("script").filter(is_block).filter_map(read).collect()
+}
+
+fn without_escaped_apostrophes(code: &str) -> String {
+    code.split(r"\\").map(|part| part.replace(r"\'", r"\u0027")).collect::<Vec<_>>().join(r"\\")
 }
 
 /// The items of a type in document order, wherever they are nested.

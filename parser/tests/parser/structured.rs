@@ -31,6 +31,8 @@ fn broken_json_is_read_and_a_hopeless_block_hides_no_other() {
         r#"{"@type": "Product", "name": "Steel kettle", "tags": [1,],}"#,
         r#"{"@type": "Product", "name": "Steel kettle"};"#,
         r#"<!-- {"@type": "Product", "name": "Steel kettle"} -->"#,
+        r#"{"@type": "WebSite"}, {"@type": "Product", "name": "Steel kettle"}"#,
+        r#"{"@type": "Product", "name": "Steel kettle", "brand": "Ann\'s \\'s"}"#,
         "//<![CDATA[\n{\"@type\": \"Product\", \"name\": \"Steel kettle\"}\n//]]>",
     ] {
         assert_eq!(
