@@ -12,6 +12,8 @@ use crate::item::Item;
 
 /// Where nothing tells them apart, as in a single column, the first is taken.
 const DELIMITERS: [u8; 4] = *b",;\t|";
+/// These are never taken unasked, and only suggested.
+const RARE_DELIMITERS: [u8; 3] = *b":~^";
 
 /// The first lines, as one delimiter splits them.
 struct Trial {
@@ -34,8 +36,8 @@ pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<Header,
     let (mut header, mut record) = (trial.found.header, Record::new(trial.delimiter));
     let (mut lines, _) = open(body)?;
     while record.read(&mut lines)? {
-        let first = record.text_from(0).unwrap_or_default();
-        if record.line <= header_line || wanted.is_header_again(&mut header, first, || record.labels())? {
+        let has_word = record.texts().any(|text| header.has_word(text));
+        if record.line <= header_line || (has_word && wanted.is_header_again(&mut header, &record.labelled())?) {
             continue;
         }
         let flaw = habits.flaw(&record, &header);
@@ -98,7 +100,7 @@ impl Trial {
         let (mut source, mut record) = (open(body)?.0, Record::new(delimiter));
         let (mut lines, mut error) = (Vec::new(), None);
         while lines.len() < MOST_SEARCHED && record.read(&mut source).map_err(|why| error = Some(why)) == Ok(true) {
-            lines.push(Line { number: record.line, labels: record.labels() });
+            lines.push(record.labelled());
         }
         let found = search::find(&lines, wanted, body.page.layout.skip_rows.is_some());
         Ok(Self { delimiter, lines, found, error })
@@ -132,6 +134,13 @@ impl Trial {
                 Err(format!("the file is empty{below}, so it has no header"))
             }
             _ => {
+                let fits = |mark: &u8| Trial::new(body, wanted, *mark).is_ok_and(|trial| trial.found.fits);
+                if let Some(mark) =
+                    RARE_DELIMITERS.into_iter().filter(|_| !wanted.missing(&self.found.header).is_empty()).find(fits)
+                {
+                    let mark = char::from(mark);
+                    return Err(format!(r#"the header's names are parted by `{mark}`; set `delimiter` = "{mark}""#));
+                }
                 let place = format!("the header at line {}", self.header_line());
                 wanted.check(&self.found.header, &place, "if that is not the header, set `skip_rows` or `delimiter`")
             }

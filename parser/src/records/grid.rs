@@ -119,6 +119,13 @@ impl Cell<'_> {
         }
     }
 
+    fn is_word_of(&self, header: &Header) -> bool {
+        match &self.value {
+            Ok(Item::Text(text)) => header.has_word(text.as_str()),
+            _ => self.label().as_deref().is_some_and(|label| header.has_word(label)),
+        }
+    }
+
     fn label(&self) -> &Option<Rc<str>> {
         self.label.get_or_init(|| header::label(self.text().as_str()))
     }
@@ -176,8 +183,8 @@ impl<'a> Row<'a> {
 
     /// Visits it, unless it is no record. Gives whether to go on.
     pub fn offer(&self, header: &mut Header, wanted: &Wanted, visit: Visit) -> Result<ControlFlow<()>, String> {
-        let first = self.slots.iter().find_map(|slot| slot.cell.label().as_deref()).unwrap_or_default();
-        if self.is_blank || self.is_title(header) || wanted.is_header_again(header, first, || self.line().labels)? {
+        let has_word = self.slots.iter().any(|slot| slot.cell.is_word_of(header));
+        if self.is_blank || self.is_title(header) || (has_word && wanted.is_header_again(header, &self.line())?) {
             return Ok(ControlFlow::Continue(()));
         }
         Ok(visit(Ok(Item::Fields(Fields { header, cells: Cells::Grid(self) }))))

@@ -2,7 +2,7 @@
 //!
 //! Every field has a name that is its alone. A shorter name that fits several fields is known to be ambiguous.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -69,6 +69,8 @@ pub struct Header {
     /// The folded text of each of its rows, and of each of its cells.
     rows: Vec<Vec<String>>,
     words: HashSet<String>,
+    /// How those words start and end. Every cell of a file is held against them, and this spares nearly all a fold.
+    ends: BTreeSet<(char, char)>,
 }
 
 impl Header {
@@ -85,6 +87,7 @@ impl Header {
 
         let mut header = Self { extent: named.clone(), rows: all().map(folded).collect(), ..Self::default() };
         header.words = header.rows.iter().flatten().filter(|word| !word.is_empty()).cloned().collect();
+        header.ends = all().flatten().flatten().map(|word| ends(word)).collect();
         for column in 0..naming().map(Vec::len).max().unwrap_or(0) {
             let goes_on = |row: &Labels| match (row.get(column.wrapping_sub(1)), row.get(column)) {
                 (Some(left @ Some(_)), Some(own)) => is_one_cell(left, own),
@@ -158,12 +161,23 @@ impl Header {
     }
 
     pub fn has_word(&self, text: &str) -> bool {
-        text.len() <= MAX_LABEL_BYTES && self.words.contains(&FieldName::fold(text))
+        text.len() <= MAX_LABEL_BYTES && self.ends.contains(&ends(text)) && self.words.contains(&FieldName::fold(text))
+    }
+
+    pub fn is_one_row(&self) -> bool {
+        self.rows.len() == 1
     }
 
     pub fn has_row(&self, labels: &Labels) -> bool {
         self.rows.contains(&folded(labels))
     }
+}
+
+/// The first and the last letter or digit, in lower case.
+fn ends(text: &str) -> (char, char) {
+    let plain = || text.chars().filter(|c| c.is_alphanumeric());
+    let lower = |end: Option<char>| end.and_then(|c| c.to_lowercase().next()).unwrap_or_default();
+    (lower(plain().next()), lower(plain().next_back()))
 }
 
 fn folded(labels: &Labels) -> Vec<String> {

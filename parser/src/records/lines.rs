@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 
-use super::{unread, workbook};
+use super::{trailer, unread, workbook};
 use crate::body::Body;
 
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
@@ -26,6 +26,8 @@ pub struct Lines {
     at: usize,
     /// Of the line last given, counted from 1.
     pub number: usize,
+    /// The trailer's line, at which the lines end.
+    end: Option<usize>,
 }
 
 impl Lines {
@@ -37,6 +39,11 @@ impl Lines {
     }
 
     pub fn from_top(body: &Body) -> Result<Self, String> {
+        Ok(Self { end: trailer::of(body)?.map(|trailer| trailer.line), ..Self::of_all(body)? })
+    }
+
+    /// The trailer too.
+    pub fn of_all(body: &Body) -> Result<Self, String> {
         let mut bytes = body.payload().open().map_err(unread)?;
         match bytes.fill_buf().map_err(unread)? {
             start if start.starts_with(workbook::ZIP) => {
@@ -45,15 +52,22 @@ impl Lines {
                 );
             }
             start if start.starts_with(workbook::COMPOUND_FILE) => return Err(workbook::OLD_OR_LOCKED.to_owned()),
+            // Its byte order mark opens as UTF-16's does, so it would decode, with a NUL after every letter.
+            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+                return Err("the file is in UTF-32; save it as UTF-8".to_owned());
+            }
             [0x1f, 0x8b, ..] => return Err("the body is a gzip file, not text; unpack it first".to_owned()),
             _ => {}
         }
         let decoder = body.label().unwrap_or(UTF_8).new_decoder();
-        Ok(Self { bytes, decoder, input: Input::Open, text: String::new(), at: 0, number: 0 })
+        Ok(Self { bytes, decoder, input: Input::Open, text: String::new(), at: 0, number: 0, end: None })
     }
 
     /// With its LF, CRLF or CR, if it has one.
     pub fn next(&mut self) -> Result<Option<&str>, String> {
+        if self.end == Some(self.number + 1) {
+            return Ok(None);
+        }
         let mut searched = 0;
         let length = loop {
             let rest = &self.text.as_bytes()[self.at..];

@@ -14,6 +14,7 @@ mod search;
 mod sheet;
 mod sheet_cell;
 mod split;
+pub mod trailer;
 mod wanted;
 mod workbook;
 
@@ -83,11 +84,17 @@ impl<'a> Fields<'a> {
 
 /// Fails where the file as a whole cannot be read. Some records may have been visited by then.
 pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<(), String> {
+    let (mut records, mut flow) = (0, ControlFlow::Continue(()));
+    let mut counting = |record: Match| {
+        (records, flow) = (records + 1, visit(record));
+        flow
+    };
     match body.format() {
-        Some(PageFormat::Jsonl) => json_lines::each_record(body, visit),
-        Some(PageFormat::Xlsx) => sheet::each_record(body, wanted, visit).map(drop),
-        _ => delimited::each_record(body, wanted, visit).map(drop),
+        Some(PageFormat::Jsonl) => json_lines::each_record(body, &mut counting)?,
+        Some(PageFormat::Xlsx) => return sheet::each_record(body, wanted, &mut counting).map(drop),
+        _ => drop(delimited::each_record(body, wanted, &mut counting)?),
     }
+    if flow.is_break() { Ok(()) } else { trailer::check_count(body, records) }
 }
 
 fn bad_record(text: &str, detail: String) -> Unreadable {

@@ -24,6 +24,8 @@ pub struct Preview {
     /// The sheet, where a workbook has others with something in them, so that a source should name it.
     pub sheet: Option<String>,
     pub suggests_decimal_comma: bool,
+    /// The first line is a record like the others, so every name is a number.
+    pub has_no_header: bool,
 }
 
 /// Of CSV or xlsx. The page's `encoding`, `delimiter`, `sheet` and `skip_rows` hold.
@@ -37,6 +39,10 @@ pub fn of_file(body: &Body) -> Result<Preview, String> {
         }
         _ => delimited::each_record(body, &wanted, &mut |record| preview.add(record))?,
     };
+    if preview.names_are_values() {
+        preview.has_no_header = true;
+        preview.names = header.columns.iter().map(|columns| format!("#{}", columns.start + 1)).collect();
+    }
     preview.finish(&header).ok_or_else(|| "the file is empty, so it has no header".to_owned())
 }
 
@@ -75,6 +81,26 @@ impl Preview {
             false => name.clone(),
         };
         self.names = named.map(name).collect();
+    }
+
+    /// Whether some names are numbers or dates, each written as values below it are. Whole numbers alone may be
+    /// years or ranks over counts, unless they open the line.
+    fn names_are_values(&self) -> bool {
+        let form = |text: &str| {
+            let mut form = Vec::from_iter(text.chars().map(|c| if c.is_ascii_digit() { '9' } else { c }));
+            form.dedup();
+            form
+        };
+        let names = self.names.iter().map(|name| name.split(" #").next().unwrap_or_default()).enumerate();
+        let is_figure =
+            |name: &str| name.contains(char::is_numeric) && !name.contains(|c: char| c.is_alphabetic() || c == '#');
+        let figures =
+            Vec::from_iter(names.filter(|(_, name)| is_figure(name)).map(|(place, name)| (place, form(name))));
+        // pandas numbers the columns that have no names.
+        let is_counted = self.names.iter().zip(0..).all(|(name, place): (_, usize)| *name == place.to_string());
+        !is_counted
+            && figures.iter().any(|(place, form)| *place == 0 || form.len() > 1)
+            && figures.iter().all(|(place, own)| self.rows.iter().any(|row| form(&row[*place]) == *own))
     }
 
     /// Leaves out the columns that have neither a header nor a value.

@@ -1,9 +1,10 @@
 //! The rows of a workbook's one sheet that has the wanted fields. Cells are read as they come, never as a whole range.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use calamine::{Reader, SheetType, SheetVisible};
+use calamine::{DataRef, Reader, SheetType, SheetVisible};
 use creel_shared::project::{FieldName, Sheet};
 use creel_shared::text::{counted, excerpt};
 
@@ -29,6 +30,8 @@ struct Tab {
     merged: HashMap<(u32, u32), (u32, u32)>,
     skipped: Option<u32>,
     is_private: bool,
+    /// A library that cannot calculate saves 0 for every formula. Any other result shows that they are real.
+    has_results: Cell<bool>,
 }
 
 /// A sheet, and what its first rows show.
@@ -41,11 +44,17 @@ struct Trial {
 
 pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<Read, String> {
     let (mut workbook, layout) = (workbook::open(body, wanted.is_private)?, &body.page.layout);
-    let mut trials = Vec::new();
+    let (mut trials, is_calculated) = (Vec::new(), !workbook::awaits_calculation(body));
     for name in candidates(&workbook, layout.sheet.as_ref())? {
         let merged = workbook.merge_cells_by_sheet_name(&name).map_err(|e| workbook::damaged(e, wanted.is_private))?;
         let merged = merged.into_iter().map(|cell| (cell.start, cell.end)).collect();
-        let tab = Tab { name, merged, skipped: layout.skip_rows, is_private: wanted.is_private };
+        let tab = Tab {
+            name,
+            merged,
+            skipped: layout.skip_rows,
+            is_private: wanted.is_private,
+            has_results: is_calculated.into(),
+        };
         trials.extend(Some(Trial::new(tab, &mut workbook, wanted)?).filter(|trial| trial.cells > 0));
     }
     let has_rivals = trials.len() > 1;
@@ -106,6 +115,18 @@ impl Trial {
 }
 
 impl Tab {
+    /// What a formula has saved, or nothing if that only stands in for its result.
+    fn result<'a>(&self, saved: DataRef<'a>) -> DataRef<'a> {
+        let is_zero = match &saved {
+            DataRef::Empty => return saved,
+            DataRef::Float(number) => *number == 0.0,
+            DataRef::DateTime(serial) => serial.as_f64() == 0.0,
+            other => *other == DataRef::Int(0),
+        };
+        self.has_results.set(self.has_results.get() || !is_zero);
+        if self.has_results.get() { saved } else { DataRef::Empty }
+    }
+
     fn each_row(
         &self,
         workbook: &mut Workbook,
@@ -130,7 +151,8 @@ impl Tab {
             let (Some(cell), Some(next)) = (cell, next) else { return Ok(()) };
             number = next;
             let (last_row, last_column) = self.merged.get(&cell.pos).copied().unwrap_or(cell.pos);
-            cells.extend(sheet_cell::read(cell.value, cell.formula.is_some(), cell.pos).map(|value| Given {
+            let value = if cell.formula.is_some() { self.result(cell.value) } else { cell.value };
+            cells.extend(sheet_cell::read(value, cell.formula.is_some(), cell.pos).map(|value| Given {
                 column: Some(cell.pos.1 as usize),
                 width: last_column.saturating_sub(cell.pos.1) as usize + 1,
                 last_row: last_row as usize + 1,

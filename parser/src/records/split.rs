@@ -5,8 +5,9 @@
 use csv::StringRecord;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
-use super::header::{self, Labels, MAX_COLUMNS};
+use super::header::{self, MAX_COLUMNS};
 use super::lines::{self, Lines, MAX_RECORD_BYTES};
+use super::search::Line;
 
 #[derive(Debug, Default)]
 pub struct Record {
@@ -109,8 +110,12 @@ impl Record {
         (column..).map_while(|column| self.get(column)).find(|text| !text.trim().is_empty())
     }
 
-    pub fn labels(&self) -> Labels {
-        (0..).map_while(|column| self.get(column)).map(header::label).collect()
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|column| self.get(column))
+    }
+
+    pub fn labelled(&self) -> Line {
+        Line { number: self.line, labels: self.texts().map(header::label).collect() }
     }
 
     pub fn written(&self) -> &str {

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use creel_shared::project::FieldName;
 use creel_shared::text::{excerpt, printable, suggestion};
 
-use super::header::{self, Header, Labels};
+use super::header::{self, Header};
+use super::search::Line;
 
 /// How many names a message lists.
 const MOST_LISTED: usize = 30;
@@ -80,32 +81,50 @@ impl Wanted<'_> {
         Err(format!("{place} has `{name}` {} times; set `field` to one of {choices}", fields.len()))
     }
 
-    /// Whether a row below the header is a header too, as where files were joined. One with its fields in another
-    /// order takes over. `first` is the row's first text, which spares nearly every record a closer look.
-    pub(super) fn is_header_again(
-        &self,
-        header: &mut Header,
-        first: &str,
-        labels: impl FnOnce() -> Labels,
-    ) -> Result<bool, String> {
+    /// Whether a row below the header is a header too, as where files were joined. One with other fields, or another
+    /// order, takes over. Only a row with one of the header's words need be asked about.
+    pub(super) fn is_header_again(&self, header: &mut Header, line: &Line) -> Result<bool, String> {
+        let labels = &line.labels;
         // In a single column, a value may just be spelt like its header.
-        if header.extent.len() < 2 || !header.has_word(first) {
+        if header.extent.len() < 2 {
             return Ok(false);
         }
-        let labels = labels();
-        if header.has_row(&labels) {
+        if header.has_row(labels) {
             return Ok(true);
         }
-        let other = Header::of(&[&labels]);
-        let is_reordered = header::filled(&labels) > 1
-            && labels.iter().flatten().all(|label| header.has_word(label))
-            && other.names.iter().all(|name| name.is_empty() || header.has_word(name));
-        let is_header = self.missing(&other).is_empty() && (is_reordered || self.matches(&other) > 1);
-        if is_header {
-            self.check_twins(&other, "a later header")?;
-            *header = other;
+        let texts = || labels.iter().enumerate().filter_map(|(column, label)| Some((column, label.as_deref()?)));
+        let known = || texts().filter(|(_, text)| header.has_word(text));
+        let count = known().map(|(_, text)| FieldName::fold(text)).collect::<HashSet<_>>().len();
+        if count < 2 {
+            return Ok(false);
         }
-        Ok(is_header)
+        // A survey writes a ticked option under its own name, and a number may equal any year in a header.
+        let has_moved = known().any(|(column, text)| {
+            let own = header.columns_of(&FieldName::fold(text));
+            text.contains(char::is_alphabetic) && own.is_some_and(|own| !own.contains(&column))
+        });
+        if !has_moved && !texts().next().is_some_and(|(_, first)| header.has_word(first)) {
+            return Ok(false);
+        }
+        let other = Header::of(&[labels]);
+        let is_reordered =
+            known().count() == texts().count() && other.names.iter().all(|it| it.is_empty() || header.has_word(it));
+        // The first column names the records, so its own name is no value, as the other names are in a matrix.
+        let first = header.names.iter().find(|name| name.contains(char::is_alphabetic)).filter(|_| header.is_one_row());
+        let is_revised = 2 * count >= header::filled(labels)
+            && first.is_some_and(|first| !other.fields_named(&FieldName::fold(first)).is_empty());
+        match self.missing(&other).first() {
+            None if is_reordered || is_revised || self.matches(&other) > 1 => {
+                self.check_twins(&other, "a later header")?;
+                *header = other;
+                Ok(true)
+            }
+            Some(FieldName { written, .. }) if is_revised => Err(format!(
+                "row {} is another header, and lacks `{written}`; list both of its names in `field`, or make it optional",
+                line.number
+            )),
+            _ => Ok(false),
+        }
     }
 }
 

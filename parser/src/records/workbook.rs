@@ -67,6 +67,16 @@ fn check(bytes: &[u8]) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether the workbook asks to be calculated when it is opened, as one does that a library has written.
+pub fn awaits_calculation(body: &Body) -> bool {
+    let index = || {
+        let (mut zip, mut xml) = (ZipArchive::new(Cursor::new(body.payload().whole().ok()?)).ok()?, String::new());
+        zip.by_name("xl/workbook.xml").ok()?.take(ALWAYS_UNPACKED).read_to_string(&mut xml).ok()?;
+        Some(xml)
+    };
+    index().is_some_and(|xml| xml.contains(r#"fullCalcOnLoad="1""#) || xml.contains(r#"fullCalcOnLoad="true""#))
+}
+
 /// calamine's errors can quote a cell.
 pub fn damaged(why: impl ToString, is_private: bool) -> String {
     let why: String = why.to_string().chars().take(200).collect();

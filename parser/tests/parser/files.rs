@@ -212,3 +212,36 @@ fn any_jumble_is_read_or_refused() {
         assert!(verdict == "ok" || verdict.starts_with("unexpected"), "{file:?}: {verdict}");
     }
 }
+
+#[test]
+fn a_later_header_holds_wherever_its_new_columns_stand() {
+    for later in ["shop,id,Full Name\n9,2,Al", ",Full Name,id\n0,Al,2", "a,b,c,FULL_NAME,id\n,,,Al,2"] {
+        assert_eq!(site("").records(CSV, format!("id,Full Name\n1,Zoë\n{later}\n")), ["1|Zoë", "2|Al"], "{later}");
+    }
+}
+
+#[test]
+fn a_later_header_that_lost_a_column_lends_it_no_other() {
+    let file = "id,price,stock\n1,10,5\nid,cost,stock\n2,7,6\n";
+    let site = |price: &str| Site::new("", "", &format!("id = {{ field = 'id' }}\nprice = {{ {price} }}"));
+    refuses(&site("field = 'price'"), CSV, file, &["row 3", "`price`"]);
+    assert_eq!(site("field = ['price', 'cost']").records(CSV, file), ["1|10", "2|7"]);
+    assert_eq!(site("field = 'price', default = 'none'").records(CSV, file), ["1|10", "2|none"]);
+}
+
+#[test]
+fn values_that_are_spelt_like_headers_are_records() {
+    let site = |a: &str, b: &str| {
+        Site::new("", "", &format!("who = {{ field = '#1' }}\na = {{ field = '{a}' }}\nb = {{ field = '{b}' }}"))
+    };
+    assert_eq!(site("Red", "Blue").records(CSV, "who,Red,Blue\nAnn,Red,Blue\n"), ["Ann|Red|Blue"]);
+    assert_eq!(site("1", "2").records(CSV, "who,1,2\nAnn,2,1\n"), ["Ann|2|1"]);
+    assert_eq!(site("state", "b").records(CSV, "state,a,b,c\na,b,c,a\n"), ["a|a|c"]);
+}
+
+#[test]
+fn a_rare_delimiter_or_utf_32_is_named() {
+    refuses(&site(""), CSV, "id~Full Name\n1~Lee, Al\n", &[r#"`delimiter` = "~""#]);
+    let wide = "\u{feff}id,Full Name\n1,Al\n".chars().flat_map(|c| u32::from(c).to_le_bytes());
+    refuses(&site(""), CSV, Vec::from_iter(wide), &["UTF-32"]);
+}

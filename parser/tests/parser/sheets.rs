@@ -207,3 +207,22 @@ fn any_damage_to_the_xml_is_read_or_refused() {
         assert!(verdict == "ok" || verdict.starts_with("unexpected"), "{verdict}");
     }
 }
+
+#[test]
+fn the_zero_that_a_library_saves_for_a_formula_is_no_result() {
+    let read = |asks: &str, other: u8| {
+        let rows = ["id|name", "1|><f>A2*2</f><v>0</v>", &format!("2|><f>A3*2</f><v>{other}</v>"), "3|0"];
+        let mut parts = parts(&[("Data", sheet(&rows, &[]))], false);
+        parts.iter_mut().for_each(|(_, xml)| *xml = xml.replace("</sheets>", &format!("</sheets><calcPr {asks}/>")));
+        Site::new("", "", COLUMNS).records(XLSX, zipped(&parts, CompressionMethod::Deflated))
+    };
+    let unsaved = read(r#"fullCalcOnLoad="1""#, 0);
+    assert!(unsaved[..2].iter().all(|record| record.contains("BAD_RECORD")) && unsaved[2] == "3|0", "{unsaved:?}");
+    assert_eq!(read(r#"fullCalcOnLoad="1""#, 4), ["1|0", "2|4", "3|0"]);
+    assert_eq!(read("", 0), ["1|0", "2|0", "3|0"]);
+}
+
+#[test]
+fn a_later_header_in_a_sheet_may_open_with_a_new_column() {
+    assert_eq!(read(COLUMNS, &["id|name", "1|Ann", "shop|id|name", "9|2|Al"], &[]), ["1|Ann", "2|Al"]);
+}
