@@ -2,6 +2,7 @@
 
 mod cost;
 mod literal;
+mod names;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -17,6 +18,7 @@ use oxc_span::SourceType;
 use serde_json::Value as Json;
 
 pub use literal::code_in;
+pub use names::{assigned_names, state};
 
 use crate::html::Element;
 use crate::item::{Item, Match, Unreadable};

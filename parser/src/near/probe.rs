@@ -98,7 +98,7 @@ impl<'a> Probe<'a> {
         }
         match &self.selector.find {
             Find::Here | Find::Computed => Vec::new(),
-            Find::Js(list) => each(list, |name| vec![format!("no script assigns a literal to `{name}`")]),
+            Find::Js(list) => each(list, |name| scripts::no_such_name(self, name)),
             Find::Css(list) => each(list, |css| css::hints(self, &css.text)),
             Find::Xpath(list) => each(list, |path| xpath::hints(self, &path.text)),
             Find::JsonLd(list) => each(list, |kind| scripts::no_such_type(self, kind)),

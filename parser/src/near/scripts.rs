@@ -6,7 +6,7 @@ use serde_json_path::JsonPath;
 use super::json;
 use super::probe::Probe;
 use crate::html::Element;
-use crate::{jsonld, loose_json};
+use crate::{js, jsonld, loose_json};
 
 /// A shorter word is in any script by chance.
 const SHORTEST_WORD: usize = 3;
@@ -40,6 +40,19 @@ pub fn no_such_type(probe: &Probe, kind: &str) -> Vec<String> {
     hints
 }
 
+pub fn no_such_name(probe: &Probe, name: &str) -> Vec<String> {
+    let names = probe.area().map(js::assigned_names).unwrap_or_default();
+    let others = Vec::from_iter(names.iter().map(String::as_str).filter(|other| *other != name));
+    let bare = name.trim_start_matches("window.");
+    let mut hints =
+        vec![format!("no script assigns a literal to `{name}`{}", probe.among(bare, &others, "scripts assign"))];
+    let is_named = |script: &Element| script.attr("id") == Some(bare);
+    if probe.area().is_some_and(|area| area.elements_named("script").any(|script| is_named(&script))) {
+        hints.push(format!(r#"a script has that id; read it with css = "script#{bare}" and `json`"#));
+    }
+    hints
+}
+
 fn is_jsonld(script: &Element) -> bool {
     script.attr("type").is_some_and(|kind| kind.to_ascii_lowercase().contains("ld+json"))
 }
@@ -51,10 +64,17 @@ pub fn holding(probe: &Probe, word: &str) -> Vec<String> {
     let linked = words().find_map(|word| in_jsonld(probe, word));
     let scripts = || root.elements_named("script").filter(|script| !is_jsonld(script));
     let of_state = || words().find_map(|word| scripts().find_map(|script| in_state(probe, script, word)));
+    let assigned = || {
+        let state =
+            if words().any(|word| scripts().any(|it| it.code().contains(word))) { js::state(root) } else { Vec::new() };
+        let (name, (path, values)) = words()
+            .find_map(|word| state.iter().find_map(|(name, value)| Some((name, found_in(probe, value, word)?))))?;
+        Some(format!(r#"in a script, {{ js = "{name}", json = "{path}" }} gives {values}"#))
+    };
     let of_code = || words().find(|word| scripts().any(|script| is_key_in(script.code(), word)));
     let of_code =
         || of_code().map(|word| format!(r#"a script has the key `{word}`; read it with css = "script" and `regex`"#));
-    Vec::from_iter(linked.or_else(of_state).or_else(of_code))
+    Vec::from_iter(linked.or_else(of_state).or_else(assigned).or_else(of_code))
 }
 
 fn found_in(probe: &Probe, root: &Json, word: &str) -> Option<(String, String)> {

@@ -8,7 +8,7 @@ const SHOP: &str = r#"<html><body><h1>Lamps</h1><ul>
   <nav><span class="next"><a href="?page=2">More</a></span></nav><meta itemprop="brand" content="Lumo">
   <script type="application/ld+json">{"@type":"Product","name":"Lamp","offers":{"@type":"Offer","gtin":"401"}}</script>
   <script id="state" type="application/json">{"props":{"rating":4.5}}</script>
-  <script>window.x = {"warranty": 2};</script></body></html>"#;
+  <script>track({"warranty": 2});</script></body></html>"#;
 const CARDS: &str = "rows = { css = 'li' }";
 const API: &str = r#"{"shop":"Lumo","data":{"items":[{"id":1,"unitPrice":9.5,"seller":{"name":"Ann"},"note":null}]}}"#;
 const ITEMS: &str = "rows = { json = '$.data.items[*]' }";
@@ -183,4 +183,18 @@ fn with_a_mask_in_the_source_no_hint_quotes_the_page() {
         let told = told(&Site::new("", "", &columns), HTML, page);
         assert!(told.lines().count() > 1 && !told.contains("ann@"), "{selector} was told:\n{told}");
     }
+}
+
+#[test]
+fn js_is_told_what_the_scripts_assign() {
+    let page = r#"<h1>Lamp</h1><script>window["__STATE__"] = {item: {stock: 3}}; var shop = [1]</script>
+      <script id="__DATA__" type="application/json">{}</script>"#;
+    let cases = [
+        ("v = { js = 'window.__STATE' }", r#"the nearest: "window.__STATE__""#),
+        ("v = { js = 'other' }", r#"scripts assign "window.__STATE__", "shop""#),
+        ("v = { js = 'window.__DATA__' }", r#"css = "script#__DATA__""#),
+        ("v = { js = '__STATE__', json = '$.item.stok' }", "`$.item.stock` gives 1 value"),
+        ("v = { css = '.stock' }", r#"{ js = "window.__STATE__", json = "$.item.stock" } gives 1 value"#),
+    ];
+    check(HTML, page, "", &cases);
 }
