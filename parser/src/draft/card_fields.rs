@@ -8,7 +8,7 @@ use super::card_parts::{Cards, FACTS, Part, varies};
 use super::hooks;
 use super::names::{self, has_word, words};
 use super::outline::Outline;
-use super::plan::{Column, attr_of, step};
+use super::plan::{Column, attr_of, step, text_of};
 
 const MOST_CARDS: usize = 60;
 const MOST_PARTS: usize = 12;
@@ -118,21 +118,16 @@ impl Cards<'_> {
         let (mut name, mut css) = (self.name(part), part.css.clone());
         let is_price =
             has_word(&name, &["price"]) && part.texts.iter().flatten().any(|it| it.contains(char::is_numeric));
-        if is_price && part.places.iter().flatten().all(|place| self.is_struck(*place)) {
+        if is_price && part.places.iter().flatten().all(|place| self.outline.is_struck(*place)) {
             name = "old_price".to_owned();
         } else if is_price && self.may_be_struck(part) {
             css += ":not(del, s, del *, s *)";
         }
         let has_attr = |attr: &&str| self.attrs(part, attr).iter().flatten().count() == part.filled();
         let exact = ["datetime", "content"].into_iter().find(has_attr);
-        let selector = exact.map_or_else(|| step("css", &css), |attr| attr_of(&css, attr));
+        let is_on_sale = is_price && part.places.iter().flatten().any(|place| self.outline.holds_sale(*place));
+        let selector = exact.map_or_else(|| text_of(&css, is_on_sale), |attr| attr_of(&css, attr));
         Column::new(&name, selector).listed(part.is_list).hinted(is_price.then_some(Type::Money))
-    }
-
-    fn is_struck(&self, place: usize) -> bool {
-        std::iter::once(place)
-            .chain(self.outline.ancestors(place))
-            .any(|at| matches!(self.outline.name(at), "del" | "s"))
     }
 
     /// Where a price's box holds an amount, it holds two in a sale, and the old one comes first.
@@ -141,7 +136,7 @@ impl Cards<'_> {
         let boxes =
             self.outline.ancestors(part.first()).take(3).filter_map(class).filter(|it| has_word(it, &["price"]));
         boxes.count() > usize::from(part.css.contains('>') || self.outline.nodes[part.first()].element.is_block())
-            || part.places.iter().flatten().any(|place| self.is_struck(*place))
+            || part.places.iter().flatten().any(|place| self.outline.is_struck(*place))
     }
 
     fn name(&self, part: &Part) -> String {

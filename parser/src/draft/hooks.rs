@@ -92,7 +92,10 @@ pub fn tag(element: Element<'_>) -> &str {
 }
 
 pub fn id(element: Element) -> Option<String> {
-    element.attr("id").filter(|id| is_identifier(id) && !is_generated(id)).map(|id| format!("#{id}"))
+    element
+        .attr("id")
+        .filter(|id| is_identifier(id.trim_start_matches('_')) && !is_generated(id))
+        .map(|id| format!("#{id}"))
 }
 
 pub fn describe(element: Element) -> String {

@@ -10,7 +10,7 @@ use super::names::has_word;
 use super::next::Pager;
 use super::plan::{Column, Plan, step};
 
-const MOST_RECORDS: usize = 5000;
+pub const MOST_RECORDS: usize = 5000;
 const MOST_COLUMNS: usize = 200;
 const MOST_DEPTH: usize = 3;
 /// Names for the records, or for a layer around each, that say nothing of them.
@@ -40,6 +40,11 @@ pub fn child(path: &str, name: &str) -> String {
     }
 }
 
+/// What to call the records under a member of this name.
+pub fn table(name: &str) -> &str {
+    if ENVELOPES.contains(&name) { "item" } else { name }
+}
+
 struct List<'a> {
     path: String,
     name: &'a str,
@@ -60,7 +65,7 @@ pub fn of_document(root: &Json, pager: &Pager) -> Vec<Plan> {
         let is_envelope = ENVELOPES.contains(&name);
         let is_part = !is_envelope && root.is_object() && (is_record || !records[0].is_object());
         let paging = envelope::paging(root, records.len(), pager);
-        let (found, table) = (format!("the JSON records at `{path}`"), if is_envelope { "item" } else { name });
+        let (found, table) = (format!("the JSON records at `{path}`"), table(name));
         let columns = columns(&records, paging.later.is_some());
         let mut plan = Plan::of_rows(if is_part { 20.0 } else { 80.0 }, &found, table, step("json", &path), columns);
         // Else an error object would pass for the empty page that ends the list.
@@ -178,7 +183,7 @@ fn kind_of(value: &Json) -> Option<Type> {
 }
 
 /// `are_a_sample` if other pages will bring more records.
-fn columns(records: &[&Json], are_a_sample: bool) -> Vec<Column> {
+pub fn columns(records: &[&Json], are_a_sample: bool) -> Vec<Column> {
     let mut members = Members::default();
     records.iter().for_each(|record| members.add(record, "$".to_owned(), String::new(), 0));
     let column = |member: Member| {

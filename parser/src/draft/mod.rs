@@ -19,6 +19,7 @@ mod page;
 mod plan;
 mod profile;
 mod sniff;
+mod state;
 mod tabular;
 mod trial;
 
@@ -80,10 +81,11 @@ pub fn draft(subject: &Subject) -> Result<Draft, String> {
     let format = sniff::format(&start, &text, stated);
 
     let trial = Trial { subject, format, is_stated: stated == Some(format) };
-    let mut plans = trial.inspect(|body| propose(&trial, &text, &Pager { body, url, headers }))??;
+    let shell = trial.verdict()?;
+    let mut plans = trial.inspect(|body| propose(&trial, &text, &Pager { body, url, headers }, shell.is_some()))??;
     plans.retain_mut(|plan| plan.leaves_out(subject.is_secret));
     plans.sort_by(|a, b| b.rank.total_cmp(&a.rank));
-    let mut failure = None;
+    let mut failure = shell;
     for plan in plans {
         let found = plan.found.clone();
         match trial.settle(plan) {
@@ -94,17 +96,20 @@ pub fn draft(subject: &Subject) -> Result<Draft, String> {
     Err(failure.unwrap_or_else(|| "it holds no records; give a URL that has some".to_owned()))
 }
 
-fn propose(trial: &Trial, text: &str, pager: &Pager) -> Result<Vec<Plan>, String> {
+fn propose(trial: &Trial, text: &str, pager: &Pager, is_shell: bool) -> Result<Vec<Plan>, String> {
     let body: &Body = pager.body;
     match (trial.format, body.document(), body.json()) {
         _ if text.trim().is_empty() => Err("the body is empty".to_owned()),
         (PageFormat::Html, Some(document), _) => {
             let outline = Outline::of(document);
             let paging = pager.of_html(&outline);
-            let mut plans = linked::plans(body.jsonld(), &outline, &paging);
-            plans.extend(tabular::of_html(&outline, &paging));
-            plans.extend(cards::plans(&outline, &paging));
-            plans.push(page::plan(&outline));
+            let mut plans = state::plans(document.root(), &outline, &paging);
+            if !is_shell {
+                plans.extend(linked::plans(body.jsonld(), &outline, &paging));
+                plans.extend(tabular::of_html(&outline, &paging));
+                plans.extend(cards::plans(&outline, &paging));
+                plans.push(page::plan(&outline));
+            }
             Ok(plans)
         }
         (PageFormat::Xml, Some(document), _) => Ok(Vec::from_iter(feed::plan(document.root()))),

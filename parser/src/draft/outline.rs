@@ -37,7 +37,7 @@ pub struct Node<'a> {
 pub struct Outline<'a> {
     pub nodes: Vec<Node<'a>>,
     /// Characters of text outside the asides.
-    content: usize,
+    pub content: usize,
 }
 
 impl<'a> Outline<'a> {
@@ -103,6 +103,16 @@ impl<'a> Outline<'a> {
 
     pub fn ancestors(&self, place: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.nodes[place].parent, |place| self.nodes[*place].parent)
+    }
+
+    /// Whether it is crossed out, as the price before a sale is.
+    pub fn is_struck(&self, place: usize) -> bool {
+        std::iter::once(place).chain(self.ancestors(place)).any(|at| matches!(self.name(at), "del" | "s" | "strike"))
+    }
+
+    /// Whether it holds a price that is crossed out and the one that replaces it.
+    pub fn holds_sale(&self, place: usize) -> bool {
+        ["del", "ins"].iter().all(|name| self.within(place).take(30).any(|at| self.name(at) == *name))
     }
 
     pub fn name(&self, place: usize) -> &'a str {

@@ -5,7 +5,7 @@ use creel_shared::value::Type;
 use super::hooks;
 use super::names::has_word;
 use super::outline::Outline;
-use super::plan::{Column, Plan, attr_of, step};
+use super::plan::{Column, Plan, attr_of, step, text_of};
 
 /// Each column with the elements that may hold it, in their `content` or else their text.
 #[rustfmt::skip]
@@ -23,6 +23,9 @@ const FACTS: &[(&str, &[&str], Option<Type>)] = &[
     ("image", &["meta[property='og:image']"], Some(Type::Url)),
 ];
 
+/// Words of a class that mark the price before a sale.
+const FORMER: &[&str] = &["old", "was", "compare", "original", "previous", "strike", "strikethrough", "rrp", "msrp"];
+
 pub fn plan(outline: &Outline) -> Plan {
     let found = |css: &str| hooks::matches(outline, css).unwrap_or_default();
     let column = |(name, choices, hint): &(&str, &[&str], Option<Type>)| {
@@ -37,8 +40,8 @@ pub fn plan(outline: &Outline) -> Plan {
     };
     let mut columns = Vec::from_iter(std::iter::once(Column::of_page_url()).chain(FACTS.iter().filter_map(column)));
     let price = own_price(outline);
-    if let Some(css) = price.as_ref().filter(|_| columns.iter().all(|column| column.name != "price")) {
-        columns.push(Column::new("price", step("css", css)).hinted(Type::Money));
+    if let Some(selector) = price.as_ref().filter(|_| columns.iter().all(|column| column.name != "price")) {
+        columns.push(Column::new("price", selector).hinted(Type::Money));
     }
     if columns.len() == 1 {
         columns.push(Column::new("text", step("css", "body")).hinted(Type::Text));
@@ -64,7 +67,8 @@ fn own_price(outline: &Outline) -> Option<String> {
     let is_price = |place: &usize| {
         let node = &outline.nodes[*place];
         (1..30).contains(&node.text)
-            && node.element.attr("class").is_some_and(|class| has_word(class, &["price"]))
+            && node.element.attr("class").is_some_and(|class| has_word(class, &["price"]) && !has_word(class, FORMER))
+            && !outline.is_struck(*place)
             && outline.text(*place).contains(char::is_numeric)
     };
     let heading = outline.named("h1").find(|place| !outline.nodes[*place].is_aside)?;
@@ -74,5 +78,10 @@ fn own_price(outline: &Outline) -> Option<String> {
     let is_alone = outline.within(outline.nodes[first].parent?).contains(&last);
     let is_own = first > heading && !(heading..first).any(|place| matches!(outline.name(place), "h2" | "h3" | "h4"));
     let own = Some(hooks::describe(outline.nodes[first].element)).filter(|_| is_alone && is_own && near.len() < 6)?;
-    hooks::locate(outline, &[first], &own)
+    let css = hooks::locate(outline, &[first], &own)?;
+    // A column takes the first match, which may be the old price.
+    let css = [css.clone(), css + ":not(del, s, del *, s *)"]
+        .into_iter()
+        .find(|css| hooks::matches(outline, css).is_some_and(|found| found.first() == Some(&first)))?;
+    Some(text_of(&css, outline.holds_sale(first)))
 }

@@ -166,6 +166,11 @@ pub fn steps(key: &str, values: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// Where a price is on sale, only the new one is wanted of the two in its element.
+pub fn text_of(css: &str, is_on_sale: bool) -> String {
+    if is_on_sale { steps("css", &[&format!("{css} ins"), css]) } else { step("css", css) }
+}
+
 pub fn attr_of(css: &str, attr: &str) -> String {
     format!("{}, {}", step("css", css), step("attr", attr))
 }

@@ -58,13 +58,25 @@ impl Trial<'_> {
         }
     }
 
-    /// Lets `look` see the body, unless the response is a wall or an error.
+    /// With no rows and no `expect`, nothing in this source can speak for the page.
+    fn probe(&self) -> Plan {
+        let rows = (self.format == PageFormat::Html).then(|| r#"css = ":not(*)""#.to_owned());
+        Plan { rows, ..Plan::of_page(0.0, "", "probe", vec![Column::of_page_url()]) }
+    }
+
+    /// Fails for a wall or an error. Gives the verdict on an empty shell, which holds unless its scripts have records.
+    pub fn verdict(&self) -> Result<Option<String>, String> {
+        let Err(verdict) = self.read(&self.probe()) else { return Ok(None) };
+        // A match of an optional column clears a shell, and no other wall.
+        let state = Column::new("state", r#"css = "script", regex = '\{'"#);
+        match self.read(&Plan::of_page(0.0, "", "probe", vec![state])) {
+            Ok(_) if self.format == PageFormat::Html => Ok(Some(verdict)),
+            _ => Err(verdict),
+        }
+    }
+
     pub fn inspect<T>(&self, look: impl FnOnce(&Body) -> T) -> Result<T, String> {
-        // With no rows and no `expect`, nothing in this source can speak for the page.
-        let mut plan = Plan::of_page(0.0, "", "probe", vec![Column::of_page_url()]);
-        plan.rows = (self.format == PageFormat::Html).then(|| r#"css = ":not(*)""#.to_owned());
-        self.read(&plan)?;
-        let (parser, fetch) = self.parser(&plan)?;
+        let (parser, fetch) = self.parser(&self.probe())?;
         let kind = parser.kinds.first().ok_or("the draft has no page kind")?;
         kind.select(&fetch, self.subject.payload, &Inherited::default(), |selection| look(selection.body))
     }

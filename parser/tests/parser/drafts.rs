@@ -199,3 +199,69 @@ fn a_body_with_no_rows_is_refused_with_its_reason() {
         assert!(why.contains(reason), "{body}: {why}");
     }
 }
+
+#[test]
+fn a_shell_is_drafted_from_the_records_in_its_state_and_not_from_its_menu() {
+    let menu = r#""menu": [{"id": 7, "name": "Home"}, {"id": 8, "name": "Sale"}, {"id": 9, "name": "Help"}]"#;
+    let goods = r#""products": [{"id": 1, "name": "Lamp", "price": 9.5}, {"id": 2, "name": "Desk", "price": 80}]"#;
+    for (open, close) in [
+        (r#"<script id="__NEXT_DATA__" type="application/json">"#, "</script>"),
+        ("<script>var seen = [0]; window.__STATE__ = ", ";</script>"),
+    ] {
+        let page = |state: &str| {
+            format!(
+                r#"<title>Shop</title><div id="app"></div>{open}{{"props": {{{state}}}}}{close}<script src="a.js"></script>"#
+            )
+        };
+        let full = page(&format!("{menu}, {goods}"));
+        let draft = drafted(HTML, &full);
+        assert_eq!((&*draft.table, draft.key.as_deref()), ("products", Some("id")));
+        assert_eq!(records(&draft, HTML, &full), ["1|Lamp|9.5", "2|Desk|80"]);
+        assert!(attempt(HTML, &page(menu)).unwrap_err().contains("shell"));
+
+        let one = format!(r#""item": {{"sku": "a1", "title": "Shop lamp", "price": 5}}, {goods}"#);
+        let draft = drafted(HTML, &page(&one).replace("<title>Shop", "<title>Shop lamp | Lumo"));
+        assert_eq!(columns(&draft), "page_url:url sku:text title:text price:decimal");
+    }
+}
+
+#[test]
+fn the_price_of_a_sale_is_the_new_one() {
+    for price in [
+        "<del class=price>$90.00</del> <ins class=price>$50.00</ins>",
+        "<s><b class=price>$90.00</b></s> <b class=price>$50.00</b>",
+        "<b class=old-price>$90.00</b> <b class=new-price>$50.00</b>",
+        "<p class=price><del>$90.00</del> <ins>$50.00</ins></p>",
+    ] {
+        let page = format!("<main><h1>Shoe</h1><div>{price}</div><p>{}</main>", "A fine shoe. ".repeat(30));
+        let row = &records(&drafted(HTML, &page), HTML, &page)[0];
+        assert!(row.ends_with("|50.00"), "{price}: {row}");
+    }
+    let card = |(n, price)| format!("<li class=product><a href=/{n}><h2>Shoe {n}</h2></a><p class=price>{price}</li>");
+    let prices = ["$1.00", "<del>$9.00</del> <ins>$2.00</ins>", "$3.00", "$4.00"];
+    let page = format!("<ul>{}</ul>", String::from_iter((1..).zip(prices).map(card)));
+    assert_eq!(records(&drafted(HTML, &page), HTML, &page)[1], "Shoe 2|https://shop.example/2|2.00");
+}
+
+#[test]
+fn tables_with_one_header_are_drafted_together_less_their_copies() {
+    let table =
+        |header: &str, job: &str| format!("<table class=list><tr><th>{header}<th>Place<tr><td>{job}<td>Oslo</table>");
+    let (cook, driver) = (table("Job", "Cook"), table("Job", "Driver"));
+    for page in [format!("{cook}{driver}"), format!("{cook}{}{driver}{cook}", table("Tel", "1"))] {
+        assert_eq!(records(&drafted(HTML, &page), HTML, &page), ["Cook|Oslo", "Driver|Oslo"]);
+    }
+}
+
+#[test]
+fn a_file_with_no_header_keeps_its_first_line() {
+    for (file, rows) in [
+        ("1,Ann\n2,Al\n", 2),
+        ("Ann,2024-01-01,3.5\nAl,2024-01-02,4.25\n", 2),
+        ("Land,2019,2020\nPeru,5,6\n", 1),
+        ("Land,2024-01-01\nPeru,5\n", 1),
+        ("0,1\n5,6\n", 1),
+    ] {
+        assert_eq!(drafted(CSV, file).rows, rows, "{file}");
+    }
+}
