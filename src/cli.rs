@@ -1,5 +1,6 @@
 //! The command line. Its names are a public contract.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
@@ -84,6 +85,12 @@ pub enum Command {
         sources: Vec<String>,
         #[command(flatten)]
         range: Range,
+    },
+    /// Stay up, and run each source when its `schedule` says
+    Schedule {
+        /// How many sources may run at once
+        #[arg(long, value_name = "N", default_value = "16")]
+        jobs: NonZeroUsize,
     },
     /// Fetch a source into the archive, and leave the run for `load`
     Fetch {

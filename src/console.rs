@@ -10,6 +10,7 @@ use serde::Serialize;
 /// Columns apart by a bar, and a rule under the header.
 const TABLE_STYLE: &str = "     -+ |          ";
 
+#[derive(Clone)]
 pub struct Console {
     pub json: bool,
     /// How the user would start their next command.
@@ -39,6 +40,8 @@ impl Console {
     /// Tells of work that is done: in `lines`, or with `--json` in `records`. A closed pipe changes
     /// neither the work nor its exit.
     pub fn report(&self, lines: &[String], records: &[impl Serialize]) -> Result<()> {
+        // Sources that run side by side must not mix their lines.
+        let _whole = std::io::stdout().lock();
         let written = match self.json {
             true => records.iter().try_for_each(|record| self.json_line(record)),
             false => lines.iter().try_for_each(|line| self.line(line)),

@@ -1,6 +1,7 @@
 //! The progress bar, which is drawn only where stderr is a terminal.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,9 +11,15 @@ const WITH_TOTAL: &str = "{spinner} {prefix} {wide_bar} {human_pos}/{human_len} 
 const WITHOUT_TOTAL: &str = "{spinner} {prefix} {human_pos} pages, {elapsed}";
 
 static SCREEN: OnceLock<MultiProgress> = OnceLock::new();
+static IS_DISABLED: AtomicBool = AtomicBool::new(false);
 
 pub fn enable() {
     SCREEN.get_or_init(MultiProgress::new);
+}
+
+/// For a command whose runs overlap, so that one's summary would be printed into another's bar.
+pub fn disable() {
+    IS_DISABLED.store(true, Ordering::Relaxed);
 }
 
 /// Takes the bar off the screen while something else is written there.
@@ -25,7 +32,7 @@ pub fn suspend<T>(write: impl FnOnce() -> T) -> T {
 
 /// Shows a bar while `work` goes on. `pages` gives how many are done and, where it is known, of how many.
 pub async fn during<T>(label: String, pages: impl Fn() -> (u64, Option<u64>), work: impl Future<Output = T>) -> T {
-    let Some(screen) = SCREEN.get() else { return work.await };
+    let Some(screen) = SCREEN.get().filter(|_| !IS_DISABLED.load(Ordering::Relaxed)) else { return work.await };
     let template = if pages().1.is_some() { WITH_TOTAL } else { WITHOUT_TOTAL };
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
     let bar =

@@ -17,12 +17,13 @@ use jiff::Timestamp;
 use crate::exit::Usage;
 
 pub struct Project {
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     /// In name order, and never none.
     pub sources: Vec<Ready>,
 }
 
 /// A source with its parser.
+#[derive(Clone)]
 pub struct Ready {
     pub source: Arc<Source>,
     reader: Arc<dyn Reader>,
@@ -65,7 +66,7 @@ impl Project {
             let hint = "draft one with `creel init URL`, write sources/NAME.toml, point at a project with -C DIR, or try `creel demo`";
             return Err(Usage(format!("{} has no sources; {hint}", folder.display())).into());
         }
-        Ok(Self { settings, sources })
+        Ok(Self { settings: Arc::new(settings), sources })
     }
 
     pub fn source(&self, name: &str) -> Result<&Ready, Usage> {
@@ -88,6 +89,11 @@ impl Project {
 }
 
 impl Ready {
+    /// Reads one source file by itself.
+    pub fn read(path: &str) -> Result<Self, Problems> {
+        project::read_source(here(), path).and_then(Self::new)
+    }
+
     fn new(source: Source) -> Result<Self, Problems> {
         let source = Arc::new(source);
         let key = source.mask_key.as_ref().map(|key| key.reveal()).transpose();

@@ -8,6 +8,7 @@ pub mod raw;
 pub mod rejects;
 mod reparse;
 mod run;
+mod schedule;
 mod sql;
 pub mod test;
 pub mod try_page;
@@ -33,6 +34,7 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         // A fetch has an archive to close, so it watches for a signal itself. All else is simply dropped.
         Command::Run { sources, range } => run::run(console, stop, &sources, Fetching::Run, &range).await,
         Command::Fetch { source, range } => run::run(console, stop, &[source], Fetching::Fetch, &range).await,
+        Command::Schedule { jobs } => schedule::run(console, stop, jobs).await,
         Command::Demo { folder } => stop.or(demo::run(&options, &folder)).await,
         Command::Init(arguments) => stop.at_once(init::run(console, arguments)).await,
         Command::Validate if init::awaits_a_source() => init::validate(console),

@@ -23,6 +23,8 @@ const BAD_LINES_SHOWN: usize = 10;
 /// A list of URLs, all checked. It is kept as one text, because a million parsed URLs take several times the room.
 #[derive(Debug)]
 pub struct StartFile {
+    /// Relative to the project.
+    pub path: String,
     text: String,
     /// The first URL on each origin.
     samples: Vec<Url>,
@@ -55,7 +57,7 @@ impl StartFile {
         } else if samples.is_empty() && bad_lines == 0 {
             node.report(format!("{} lists no URL; write one on each line", excerpt(path)));
         }
-        Some(Self { text, samples })
+        Some(Self { path: path.to_owned(), text, samples })
     }
 
     pub fn urls(&self) -> impl Iterator<Item = Url> + '_ {

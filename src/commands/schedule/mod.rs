@@ -1,0 +1,131 @@
+//! `creel schedule`: a loop that looks at the project's files and the clock each second, and gives every source
+//! that is due a turn.
+//!
+//! A source has one turn at a time. The loop remembers only when to look next: whether a run is owed is asked of the
+//! archive at each turn, so a restart, a sleep, a manual run and a second scheduler are all one case.
+
+mod alarm;
+mod files;
+mod owed;
+mod turn;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::Result;
+use creel_shared::project::Schedule;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use jiff::Timestamp;
+
+use self::alarm::Alarm;
+use self::files::Files;
+use self::turn::{Outcome, Turn};
+use crate::console::Console;
+use crate::exit::{Exit, Usage};
+use crate::progress;
+use crate::project::{Project, Ready};
+use crate::stop::Stop;
+
+pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<Exit> {
+    progress::disable();
+    let mut scheduler =
+        Scheduler { console, files: Files::of(Project::open()?), alarms: BTreeMap::new(), running: BTreeSet::new() };
+    let mut now = Timestamp::now();
+    scheduler.files.paths().into_iter().for_each(|path| scheduler.set_alarm(path, now));
+    if scheduler.alarms.is_empty() {
+        let hint = r#"give one a line such as schedule = "0 6 * * *", above its first [section]"#;
+        return Err(Usage(format!("no source has both a `schedule` and something to fetch; {hint}")).into());
+    }
+    let mut turns = FuturesUnordered::new();
+    while !stop.is_asked() {
+        let changed = scheduler.files.refresh();
+        let before = std::mem::replace(&mut now, Timestamp::now());
+        if now < before {
+            scheduler.alarms.values_mut().for_each(|alarm| alarm.ring_by(now));
+        }
+        changed.into_iter().for_each(|path| scheduler.set_alarm(path, now));
+        while turns.len() < jobs.get()
+            && let Some((path, turn)) = scheduler.next_turn(stop, now)
+        {
+            let outcome = turn.start();
+            turns.push(async move { (path, outcome.await) });
+        }
+        tokio::select! {
+            Some((path, outcome)) = turns.next() => scheduler.end_turn(&path, outcome),
+            () = tokio::time::sleep(until_next_second()) => {}
+            () = stop.0.cancelled() => {}
+        }
+    }
+    tracing::info!("stopping");
+    turns.count().await;
+    Ok(Exit::Success)
+}
+
+/// No sleep is longer, because timers stand still while the machine sleeps, and do not follow a clock that is set.
+fn until_next_second() -> Duration {
+    Duration::from_secs(1)
+        .saturating_sub(Duration::from_nanos(Timestamp::now().subsec_nanosecond().unsigned_abs().into()))
+}
+
+fn schedule_of(ready: &Ready) -> Option<&Schedule> {
+    ready.source.schedule.as_ref().filter(|_| ready.source.has_starts())
+}
+
+/// Sources go by the paths of their files.
+struct Scheduler<'a> {
+    console: &'a Console,
+    files: Files,
+    alarms: BTreeMap<String, Alarm>,
+    running: BTreeSet<String>,
+}
+
+impl Scheduler<'_> {
+    /// For a source that is new, edited or deleted. It gets a turn at once, since it may now be owed a run.
+    fn set_alarm(&mut self, path: String, now: Timestamp) {
+        let ready = self.files.source(&path);
+        let Some((ready, schedule)) = ready.and_then(|ready| Some((ready, schedule_of(ready)?))) else {
+            if ready.is_some_and(|ready| ready.source.schedule.is_some()) {
+                tracing::warn!("{path} has a `schedule` but no `start` URL, so there is nothing to fetch");
+            } else if ready.is_some() {
+                tracing::info!("{path} has no `schedule`, and is not run");
+            }
+            self.alarms.remove(&path);
+            return;
+        };
+        let name = &ready.source.name;
+        let next = schedule.local(schedule.next_after(now).unwrap_or(Timestamp::MAX));
+        if self.console.json {
+            tracing::info!(source = name, %next, "scheduled for {schedule}");
+        }
+        // A service goes on whatever has become of its output.
+        let _ = self.console.summary(&[format!("{name}: {schedule}, next at {next}")]);
+        self.alarms.insert(path, Alarm::at(now));
+    }
+
+    /// The turn of the source that has waited longest.
+    fn next_turn(&mut self, stop: &Stop, now: Timestamp) -> Option<(String, Turn)> {
+        let is_free = |path: &String| !self.running.contains(path) && !self.files.is_being_saved(path);
+        let waiting = self.alarms.iter_mut().filter(|(path, alarm)| alarm.due() <= now && is_free(path));
+        let (path, alarm) = waiting.min_by_key(|(_, alarm)| alarm.due())?;
+        let ready = self.files.source(path)?.clone();
+        let schedule = schedule_of(&ready)?.clone();
+        alarm.begin_turn(&schedule, now);
+        self.running.insert(path.clone());
+        let (console, settings) = (self.console.clone(), self.files.settings());
+        Some((path.clone(), Turn { console, stop: stop.clone(), settings, ready, schedule }))
+    }
+
+    fn end_turn(&mut self, path: &str, outcome: Outcome) {
+        self.running.remove(path);
+        let is_news = self.alarms.get_mut(path).is_none_or(|alarm| alarm.end_turn(&outcome, Timestamp::now()));
+        match outcome {
+            Outcome::Failed(error) => drop(Exit::report(&error)),
+            Outcome::Outage(error) if is_news => drop(Exit::report(&error)),
+            Outcome::Busy(name) if is_news => tracing::warn!("{name} is held by another command, and waits for it"),
+            Outcome::Done | Outcome::Outage(_) | Outcome::Busy(_) => {}
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! One source's turn: the run that it is owed, or else the loading of any that waits.
+//!
+//! Each has a thread and connections of its own, so that neither its work nor its panic reaches another.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use creel_fetcher::FetchError;
+use creel_loader::cluster::ClusterError;
+use creel_loader::{Answer, LoadError, Rejudge, Warehouse};
+use creel_shared::archive::{ArchiveError, Command};
+use creel_shared::project::{Schedule, Settings};
+use creel_shared::response::now;
+use creel_shared::secret::Vault;
+use creel_shared::steps::Backfill;
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+
+use super::owed::is_owed;
+use crate::commands::load;
+use crate::commands::run::Run;
+use crate::console::Console;
+use crate::project::{self, Project, Ready};
+use crate::stop::Stop;
+
+/// As much as `creel run` has, on the main thread.
+const STACK: usize = 8 << 20;
+
+pub struct Turn {
+    pub console: Console,
+    pub stop: Stop,
+    pub settings: Arc<Settings>,
+    pub ready: Ready,
+    pub schedule: Schedule,
+}
+
+pub enum Outcome {
+    /// Whatever became of the run, it has been told.
+    Done,
+    /// Another command holds the source of this name.
+    Busy(String),
+    /// The database or the store failed, and may soon be back.
+    Outage(anyhow::Error),
+    /// Trying again before the next time would only trouble the site.
+    Failed(anyhow::Error),
+}
+
+impl Turn {
+    pub fn start(self) -> impl Future<Output = Outcome> {
+        let (name, runtime) = (self.ready.source.name.clone(), Handle::current());
+        on_its_own_thread(name, move || match runtime.block_on(self.take()) {
+            Err(error) if !self.stop.is_asked() => Outcome::of(error, &self.ready.source.name),
+            _ => Outcome::Done,
+        })
+    }
+
+    async fn take(&self) -> Result<()> {
+        let name = &self.ready.source.name;
+        Vault::open(&self.ready.source)?;
+        let url = self.stop.or(project::database(&self.settings)).await?;
+        let mut warehouse = self.stop.or(Warehouse::connect(&url)).await?;
+        // It spans both the look at the archive and the run, so that two schedulers never serve one time. A source's
+        // name has no quote in it.
+        let key = format!("hashtextextended('creel schedule {name}', 0)");
+        if !self
+            .ask(&mut warehouse, &format!("SET idle_session_timeout = 0; SELECT pg_try_advisory_lock({key})"))
+            .await?
+        {
+            return Err(LoadError::Busy { name: name.clone(), holder: "another scheduler".to_owned() }.into());
+        }
+        let served = self.serve().await;
+        // Closing the connection frees it as well, but perhaps only after the next turn has asked.
+        let _ = self.ask(&mut warehouse, &format!("SELECT pg_advisory_unlock({key})")).await;
+        served
+    }
+
+    async fn ask(&self, warehouse: &mut Warehouse, sql: &str) -> Result<bool> {
+        let mut is_true = false;
+        let note = |answer| {
+            is_true |= matches!(answer, Answer::Row(cells) if cells.iter().all(|cell| cell.json == true));
+            Ok::<_, LoadError>(())
+        };
+        self.stop.or(warehouse.query(sql, note)).await?;
+        Ok(is_true)
+    }
+
+    async fn serve(&self) -> Result<()> {
+        let Self { console, stop, settings, ready, schedule } = self;
+        let project = &Project { settings: settings.clone(), sources: vec![ready.clone()] };
+        if !stop.or(is_owed(&project.archive(ready)?, schedule, now())).await? {
+            return stop.or(self.load_waiting(project)).await;
+        }
+        Run { console, stop, project, ready, command: Command::Run }.source(Backfill::default()).await.map(drop)
+    }
+
+    /// A stop or an outage can come between a run's fetch and its load.
+    async fn load_waiting(&self, project: &Project) -> Result<()> {
+        let Self { console, ready, .. } = self;
+        let mut loader = project.loader(ready).await?;
+        loader.prepare_tables().await?;
+        let loaded = loader.load(Rejudge::IfChanged).await?;
+        load::conclude(console, ready, &mut loader, &loaded.reports).await?;
+        load::complain(console, &ready.source, &loaded.losses, &loaded.refusal);
+        if loaded.reports.is_empty() {
+            tracing::info!(source = ready.source.name, "up to date");
+        }
+        Ok(())
+    }
+}
+
+impl Outcome {
+    fn of(error: anyhow::Error, name: &str) -> Self {
+        let of_store = match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(LoadError::Busy { .. }), _) => return Self::Busy(name.to_owned()),
+            (Some(LoadError::Archive(error)), _) | (_, Some(FetchError::Archive(error))) => Some(error),
+            _ => error.downcast_ref(),
+        };
+        let is_outage = error.is::<ClusterError>()
+            || matches!(of_store, Some(ArchiveError::Unusable { .. } | ArchiveError::Store { .. }))
+            || matches!(
+                error.downcast_ref(),
+                Some(
+                    LoadError::Connect { .. }
+                        | LoadError::Unsuitable { .. }
+                        | LoadError::Database { .. }
+                        | LoadError::Table { .. }
+                )
+            );
+        match is_outage {
+            true => Self::Outage(error.context(format!("{name} will be tried again"))),
+            false => Self::Failed(error.context(format!("{name} waits for its next time"))),
+        }
+    }
+}
+
+fn on_its_own_thread(name: String, work: impl FnOnce() -> Outcome + Send + 'static) -> impl Future<Output = Outcome> {
+    let (send, outcome) = oneshot::channel();
+    let thread = std::thread::Builder::new().name(name.clone()).stack_size(STACK).spawn(|| drop(send.send(work())));
+    async move {
+        match (thread, outcome.await) {
+            (_, Ok(outcome)) => outcome,
+            (Ok(_), Err(_)) => Outcome::Failed(anyhow!("{name} waits for its next time: its run met a bug in creel")),
+            (Err(error), _) => Outcome::Outage(anyhow!("{name} will be tried again: cannot start a thread: {error}")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_fails_its_turn_alone() {
+        let outcome = on_its_own_thread("shop".to_owned(), || unreachable!("a bug")).await;
+        assert!(matches!(outcome, Outcome::Failed(error) if error.to_string().starts_with("shop waits")));
+    }
+}
