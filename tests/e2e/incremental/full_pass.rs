@@ -38,9 +38,11 @@ fn a_full_pass_adds_only_the_facts_that_were_missed() {
 #[test]
 fn a_full_pass_that_lacks_a_step_removes_none_of_its_rows_and_is_made_again() {
     let shop = Orders::new("start = 2025-01-01\nstep = '1y'\nfull_every = '1ms'", "key = 'id'\nload = 'snapshot'");
-    shop.put(1, "2025-06-01T00:00:00Z", 1);
-    shop.put(2, minutes_ago(1), 1);
+    shop.put(1, "2025-02-01T00:00:00Z", 1);
     shop.project.creel("run", 0);
+    // It is last seen under a URL that the full pass does not ask for.
+    shop.put(2, "2025-06-01T00:00:00Z", 1);
+    shop.project.creel("run --start 2025-05-01 --end 2025-07-01 --refetch", 0);
     shop.state().faults = vec![("2025-01-01", 500)];
     shop.project.creel("run", 1);
     assert_eq!((shop.project.last_run("pass, status").as_str(), shop.loaded().len()), ("full|partial", 2));

@@ -2,6 +2,7 @@
 
 mod backfill;
 mod full_pass;
+mod source_database;
 mod watermark;
 
 use std::sync::{Arc, Mutex, MutexGuard};

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use feed::Feed;
 pub use json_api::Api;
-pub use postgres::postgres_programs;
+pub use postgres::{Session, postgres_programs};
 pub use project::{Outcome, Project};
 pub use recorder::{Answer, Recorder, Seen};
 pub use shop::Shop;
