@@ -5,14 +5,12 @@ use creel_shared::text::excerpt;
 use super::survey::{Line, Role, Survey, is_input, mentions};
 use super::words::challenge::{DEMANDS, HEADLINES, REFUSAL_HEADLINES, REFUSALS, SUSPICIONS, VISITOR};
 use super::zone::Zone;
-use super::{Kind, Wall, machinery};
+use super::{Kind, Wall, machinery, words};
 use crate::html::{Element, Step};
 
 const FEW_LINKS: usize = 15;
 const PROSE_AROUND_A_PHRASE: usize = 1800;
 const PROSE_AROUND_A_WIDGET: usize = 600;
-/// A page that a firewall makes has none of the site's menus.
-const LINKS_WITHOUT_A_SITE: usize = 5;
 /// Beyond these, a vendor's part may be a dormant overlay on a real page.
 const CERTAIN_TEXT: usize = 3000;
 const CERTAIN_LINKS: usize = 60;
@@ -49,11 +47,17 @@ fn is_slight(survey: &Survey) -> bool {
 }
 
 fn headed(survey: &Survey) -> Option<String> {
+    let is_a_firewalls = || {
+        !survey.is_in_a_site()
+            && !survey.is_an_article()
+            && survey.statements().any(|line| words::has_diagnostics(&line.written))
+    };
     survey.headlines.iter().filter(|_| !survey.describes_a_thing()).find_map(|headline| {
         if headline.states(&HEADLINES) {
             Some(format!("a captcha or challenge headed {}", headline.shown()))
         } else {
-            headline.states(&REFUSAL_HEADLINES).then(|| format!("an access-denied page headed {}", headline.shown()))
+            (headline.states(&REFUSAL_HEADLINES) || headline.opens_with(&REFUSAL_HEADLINES) && is_a_firewalls())
+                .then(|| format!("an access-denied page headed {}", headline.shown()))
         }
     })
 }
@@ -67,12 +71,13 @@ fn said(survey: &Survey) -> Option<String> {
         Some(demand) => format!("a captcha or challenge that says {}", excerpt(demand)),
         None => format!("an access-denied page that says {}", excerpt(refusal()?)),
     };
-    let is_meant = || !asks_for_other_input(survey) && (has_captcha(survey) || !survey.is_an_article());
+    let is_told_of = || survey.is_an_article() || survey.has_own_subject();
+    let is_meant = || !asks_for_other_input(survey) && (has_captcha(survey) || !is_told_of());
     (has_own_puzzle(survey) || is_meant()).then_some(reason)
 }
 
 fn accusation<'s>(survey: &'s Survey) -> Option<&'s str> {
-    let is_alone = survey.all_links <= LINKS_WITHOUT_A_SITE && survey.prose <= PROSE_AROUND_A_WIDGET;
+    let is_alone = !survey.is_in_a_site() && survey.prose <= PROSE_AROUND_A_WIDGET;
     let accusing = |line: &'s Line| line.says(&VISITOR).and(line.says(&SUSPICIONS));
     survey.statements().filter(|_| is_alone).find_map(accusing)
 }
@@ -86,7 +91,7 @@ fn has_own_puzzle(survey: &Survey) -> bool {
             && field.attr("name") != Some("q")
             && !mentions(field, &["id", "name", "class"], &["search", "query", "mail", "qty", "quantity"])
     };
-    if survey.all_links > LINKS_WITHOUT_A_SITE || !matches!(fields[..], [field] if is_answer(field)) {
+    if survey.is_in_a_site() || !matches!(fields[..], [field] if is_answer(field)) {
         return false;
     }
     let is_drawn = |step: Step| matches!(step, Step::Open(image) if image.name() == "img" && mentions(image, &["src"], &[".php", ".ashx", ".aspx"]));

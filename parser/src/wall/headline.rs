@@ -52,12 +52,18 @@ impl Headline {
         let written = line.written.split_whitespace().collect::<Vec<_>>().join(" ");
         let parts = written.split(['|', '｜', '–', '—', '·', '•', '»', '‹', '_']).flat_map(|part| part.split(" - "));
         let parts = parts.flat_map(|part| part.split(" / ")).flat_map(|part| part.split("::"));
+        let parts = parts.flat_map(|part| part.split(" ・ "));
         let parts = if written.len() > MAX_BYTES { Vec::new() } else { parts.filter_map(Part::new).collect() };
         Self { parts, folded: line.folded.clone(), is_title, written }
     }
 
     pub fn states(&self, names: &Names) -> bool {
         self.parts.iter().any(|part| names.has(&part.statement))
+    }
+
+    /// Whether it states one before a colon, as the name of a book or a story may too.
+    pub fn opens_with(&self, names: &Names) -> bool {
+        self.written.split_once([':', '：']).is_some_and(|(opening, _)| names.has(&words::fold(opening)))
     }
 
     pub fn announces_an_article(&self) -> bool {
@@ -70,6 +76,10 @@ impl Headline {
 }
 
 impl Part {
+    pub fn is_vague(&self) -> bool {
+        self.statement.is_empty() || words::notice::VAGUE_HEADLINES.has(&self.statement)
+    }
+
     fn new(written: &str) -> Option<Self> {
         let folded = words::fold(written);
         let (mut rest, mut status) = (folded.as_str(), None);

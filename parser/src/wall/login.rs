@@ -2,8 +2,8 @@
 
 use creel_shared::text::excerpt;
 
-use super::survey::{Line, Role, Survey, is_input};
-use super::words::login::{DEMANDS, HEADLINES, TOPIC, WORDS};
+use super::survey::{Line, Role, Survey, is_input, mentions};
+use super::words::login::{DEMANDS, HEADLINES, PROVIDERS, TOPIC, WORDS, names_a_login};
 use super::zone::Zone;
 use super::{Kind, Wall};
 
@@ -21,9 +21,15 @@ pub fn by_headline(survey: &Survey) -> Option<Wall> {
         survey.content().any(|line| line.role == Role::Button && line.is_in_form && line.folded == folded)
             && !remarks(survey).iter().any(|line| line.has_figures())
     };
+    // A newsletter asks for an email too, so there must be next to nothing else.
+    let asks_only_for_an_email = || {
+        survey.elements.iter().any(|&(element, zone)| zone == Zone::Content && is_input(element, &["email"]))
+            && remarks(survey).len() <= usize::from(!survey.is_in_a_site())
+    };
     let headline = survey.headlines.iter().find(|headline| {
         headline.states(&HEADLINES)
-            || has_password && (WORDS.find(&headline.folded).is_some() || is_on_a_button(&headline.folded))
+            || names_a_login(&headline.folded) && (has_password || asks_only_for_an_email())
+            || has_password && is_on_a_button(&headline.folded)
     })?;
     let is_slight = match has_password {
         true => survey.prose <= PROSE_UNDER_A_HEADLINE,
@@ -39,20 +45,22 @@ pub fn by_headline(survey: &Survey) -> Option<Wall> {
 }
 
 pub fn by_form(survey: &Survey) -> Option<Wall> {
+    let has_first_step = has_first_step(survey);
     let demand = (survey.prose <= PROSE_WITHOUT_A_FORM).then(|| survey.says(&DEMANDS)).flatten();
     // With both a demand and a form, the links are menus that are not marked as such.
-    let signs = usize::from(demand.is_some()) + usize::from(passwords(survey).next().is_some());
+    let signs = usize::from(demand.is_some()) + usize::from(has_first_step || passwords(survey).next().is_some());
     if signs < if survey.links > FEW_LINKS { 2 } else { 1 } {
         return None;
     }
     // One remark is allowed, since it may ask for the password in a language that no list has.
     let is_alone = match remarks(survey)[..] {
         [] => true,
-        [remark] => remark.folded.len() <= REMARK_BYTES && !remark.has_figures(),
+        [remark] => remark.folded.len() <= REMARK_BYTES && !remark.has_figures() && !survey.has_own_subject(),
         _ => false,
     };
     let is_all_there_is = || {
-        passwords(survey).any(|zone| zone == Zone::Content)
+        has_first_step
+            || passwords(survey).any(|zone| zone == Zone::Content)
             || survey.content().next().is_none()
                 && passwords(survey).any(|zone| zone == Zone::Chrome)
                 && !survey.named(&["ul", "ol", "table", "img"]).any(|(_, zone)| zone == Zone::Content)
@@ -63,6 +71,15 @@ pub fn by_form(survey: &Survey) -> Option<Wall> {
         _ => return None,
     };
     (is_alone && !survey.sells() && !survey.lists_results()).then(|| Wall::suspected(Kind::Login, reason))
+}
+
+/// A login that leaves the password to a later page, or to another site.
+fn has_first_step(survey: &Survey) -> bool {
+    let asks_who = |(field, zone)| zone == Zone::Content && mentions(field, &["autocomplete"], &["username"]);
+    let is_provider = |line: &Line| (line.is_link || line.role == Role::Button) && line.says(&PROVIDERS).is_some();
+    !survey.is_in_a_site()
+        && remarks(survey).is_empty()
+        && (survey.named(&["input"]).any(asks_who) || survey.content().any(is_provider))
 }
 
 fn passwords(survey: &Survey) -> impl Iterator<Item = Zone> {

@@ -12,6 +12,7 @@ mod machinery;
 mod notice;
 mod proof;
 mod shell;
+mod subject;
 mod survey;
 mod words;
 mod zone;
@@ -73,5 +74,5 @@ pub fn recognise(document: &Document, fetch: &Fetch) -> Option<Wall> {
         .or_else(|| challenge::by_widget(&survey))
         .or_else(|| consent::recognise(&survey))
         .or_else(|| address::refresh(&survey, fetch))
-        .or_else(|| shell::recognise(&survey))
+        .or_else(|| shell::recognise(&survey, document))
 }

@@ -27,6 +27,7 @@ pub fn recognise(survey: &Survey, fetch: &Fetch) -> Option<Wall> {
         return None;
     }
     let (mut kind, how) = headed(survey)
+        .or_else(|| unrouted(survey))
         .or_else(|| said(survey))
         .or_else(|| opened(survey))
         .or_else(|| vaguely_headed(survey))
@@ -94,13 +95,23 @@ fn stated(part: &Part) -> Option<Kind> {
     }
 }
 
+/// A server with no route for a request may only repeat it: "Cannot GET /mugs".
+fn unrouted(survey: &Survey) -> Option<(Kind, String)> {
+    let [line] = survey.content().collect::<Vec<_>>()[..] else { return None };
+    let words: Vec<_> = line.written.split_whitespace().collect();
+    (matches!(words[..], ["Cannot", "GET" | "POST", path] if path.starts_with('/')) && !survey.is_in_a_site())
+        .then(|| (Kind::NotFound, "that says the server has no such route".to_owned()))
+}
+
 /// The first thing that a page says is about the page, whatever follows.
 fn opened(survey: &Survey) -> Option<(Kind, String)> {
     let first = survey.statements().next().filter(|line| line.folded.len() <= OPENING_BYTES)?;
     let count = survey.statements().count();
     // Two words that merely meet could head a story or a question, so the rest must agree.
     let in_other_words = || {
-        let agrees = count == 1 || count <= 4 && (leads_home(survey) || survey.says(&APOLOGIES).is_some());
+        // "Oops!" is one word and a mark in most languages.
+        let exclaims = first.written.split_whitespace().next().is_some_and(|word| word.ends_with('!'));
+        let agrees = count == 1 || count <= 4 && (exclaims || leads_home(survey) || survey.says(&APOLOGIES).is_some());
         first
             .says(&missing::PAGE)
             .and(first.says(&missing::ABSENCES))
@@ -131,7 +142,9 @@ fn said(survey: &Survey) -> Option<(Kind, String)> {
     let is_all = survey.statements().count() <= 4
         || survey.statements().next().is_some_and(|line| is_heading(line) && line.says(&APOLOGIES).is_some())
         || survey.headlines.iter().any(|headline| vague(headline).is_some());
-    (is_all && !survey.is_an_article()).then(|| (kind, format!("that says {}", excerpt(phrase))))
+    // Only the phrases for a missing page name the page itself.
+    let is_about_a_part = kind != Kind::NotFound && survey.has_own_subject();
+    (is_all && !is_about_a_part && !survey.is_an_article()).then(|| (kind, format!("that says {}", excerpt(phrase))))
 }
 
 /// "404", "Error" and "Maintenance" also name products and categories, so the rest of the page must agree.
@@ -185,10 +198,9 @@ fn numbered(survey: &Survey) -> Option<(Kind, String)> {
 }
 
 fn vague(headline: &Headline) -> Option<&Part> {
-    let is_vague = |part: &&Part| part.statement.is_empty() || VAGUE_HEADLINES.has(&part.statement);
     // A title may hold the site's name too, but a heading that says more is about something else.
-    let is_whole = headline.is_title || headline.parts.iter().all(|part| is_vague(&part));
-    headline.parts.iter().filter(is_vague).max_by_key(|part| part.status.is_some()).filter(|_| is_whole)
+    let is_whole = headline.is_title || headline.parts.iter().all(Part::is_vague);
+    headline.parts.iter().filter(|part| part.is_vague()).max_by_key(|part| part.status.is_some()).filter(|_| is_whole)
 }
 
 fn has_other_heading(survey: &Survey) -> bool {

@@ -1,11 +1,14 @@
 //! Empty shells: pages that leave all of their content to a script. An empty list is not one.
 
+use serde_json::Value as Json;
+
 use super::survey::{Line, Role, Survey, mentions};
 use super::words;
 use super::words::shell::{NEEDS_SCRIPT, PLACEHOLDERS};
 use super::zone::Zone;
 use super::{Kind, Wall};
-use crate::html::{Element, Step};
+use crate::html::{Document, Element, Step};
+use crate::jsonld;
 
 /// Servers that stream a page send its content hidden, and a script then only moves it.
 const HIDDEN_CONTENT_BYTES: usize = 400;
@@ -22,7 +25,7 @@ const MOUNT_IDS: &[&str] = &[
 ];
 const MOUNT_ATTRIBUTES: &[&str] = &["ng-view", "data-ng-view", "ui-view", "data-reactroot", "data-v-app"];
 
-pub fn recognise(survey: &Survey) -> Option<Wall> {
+pub fn recognise(survey: &Survey, document: &Document) -> Option<Wall> {
     let hidden = survey.lines.iter().filter(|line| line.zone == Zone::Hidden).map(|line| line.folded.len());
     if survey.prose > TRIM_BYTES + NOTICE_BYTES || hidden.sum::<usize>() > HIDDEN_CONTENT_BYTES {
         return None;
@@ -38,7 +41,24 @@ pub fn recognise(survey: &Survey) -> Option<Wall> {
         let has_notice = || is_told || noscript_asks(survey) || survey.statements().any(is_placeholder);
         content <= TRIM_BYTES && is_trim() && has_empty_mount(survey) && has_notice() || says_one_moment(survey)
     };
-    (is_shell && !survey.lists_results()).then(|| Wall::suspected(Kind::Shell, "an empty shell that needs JavaScript"))
+    (is_shell && !survey.lists_results() && !describes_a_place(&jsonld::blocks(document.root())))
+        .then(|| Wall::suspected(Kind::Shell, "an empty shell that needs JavaScript"))
+}
+
+/// Places have hundreds of types, so one is known by its address. It clears only a shell, because a restaurant's
+/// own site puts the same block on its login and error pages.
+fn describes_a_place(items: &[Json]) -> bool {
+    const PUBLISHERS: &[&str] = &["organization", "corporation", "store", "onlinebusiness"];
+    let is_publisher = |kind: &str| PUBLISHERS.iter().any(|end| kind.to_ascii_lowercase().ends_with(end));
+    items.iter().any(|item| match item {
+        Json::Array(items) => describes_a_place(items),
+        _ if item.get("name").and(item.get("address")).is_some() => !jsonld::types(item).any(is_publisher),
+        _ => ["@graph", "mainEntity"]
+            .iter()
+            .filter_map(|key| item.get(key))
+            .map(std::slice::from_ref)
+            .any(describes_a_place),
+    })
 }
 
 /// In any language, one word that trails off is a placeholder, where a script could replace it.
@@ -63,7 +83,9 @@ fn is_waiting(survey: &Survey) -> bool {
     let is_stand_in = |&(element, zone): &(Element, Zone)| {
         zone == Zone::Content && mentions(element, &["class"], &["skeleton", "shimmer"])
     };
-    !has(&["ul", "ol", "table", "img"])
+    let is_picture = |(image, zone)| zone == Zone::Content && !mentions(image, &["src", "class"], &["logo", "spinner"]);
+    !has(&["ul", "ol", "table"])
+        && !survey.named(&["img"]).any(is_picture)
         && survey.links == 0
         && (noscript_asks(survey) || (is_blank || survey.elements.iter().any(is_stand_in)) && has_script(survey))
 }

@@ -12,8 +12,8 @@ const MAX_LINKS: usize = 60;
 /// The limits with menus and footers, which a login page or a soft 404 has like any other.
 const MAX_TEXT: usize = 12_000;
 const MAX_ALL_LINKS: usize = 400;
-const CAPTION_BYTES: usize = 160;
-const FACT_BYTES: usize = 50;
+/// A page that a firewall makes has none of the site's menus.
+const LINKS_WITHOUT_A_SITE: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
@@ -184,55 +184,8 @@ impl<'a> Survey<'a> {
         self.elements.iter().copied().filter(move |(element, _)| names.contains(&element.name()))
     }
 
-    /// Whether it offers something at a price, which no wall does, whatever the thing is called.
-    pub fn sells(&self) -> bool {
-        let is_price = |element: Element| {
-            mentions(element, &["class", "itemprop"], &["price"])
-                && element
-                    .walk()
-                    .take(8)
-                    .any(|step| matches!(step, Step::Text(text) if text.contains(char::is_numeric)))
-        };
-        self.content().any(|line| words::has_price(&line.written))
-            || self.elements.iter().any(|&(element, zone)| zone == Zone::Content && is_price(element))
-    }
-
-    /// Whether it writes about walls or errors, so that their words are its subject.
-    pub fn is_an_article(&self) -> bool {
-        let is_headed_so = self.headlines.iter().any(Headline::announces_an_article);
-        let is_marked = self.named(&["article"]).any(|(_, zone)| zone == Zone::Content) && self.prose > 150;
-        let is_year = |word: &str| word.parse().is_ok_and(|year: u16| (1990..2100).contains(&year));
-        let is_dated = self.facts().iter().any(|line| line.folded.split(' ').any(is_year));
-        is_headed_so || is_marked || is_dated || self.says(&words::notice::EXPLANATION).is_some()
-    }
-
-    /// Whether it gives the particulars of something, as the page of a film named "Access Denied" does.
-    pub fn describes_a_thing(&self) -> bool {
-        self.facts().len() >= 2
-    }
-
-    /// Short lines with figures. Where a page has a server's diagnostics, its other figures are of that sort too.
-    fn facts(&self) -> Vec<&Line> {
-        if self.statements().any(|line| words::has_diagnostics(&line.written)) {
-            return Vec::new();
-        }
-        let is_fact = |line: &&Line| {
-            let is_trim = line.written.contains('©') || line.folded.contains("copyright");
-            let is_sentence = line.written.trim_end().ends_with(['.', '!', '?', '。']);
-            line.role == Role::Prose
-                && line.folded.len() <= FACT_BYTES
-                && line.has_figures()
-                && !is_trim
-                && !is_sentence
-        };
-        self.statements().filter(is_fact).collect()
-    }
-
-    /// Whether it is a search or a listing, which may be empty and may echo any query in its title.
-    pub fn lists_results(&self) -> bool {
-        let title = self.lines.iter().filter(|line| line.role == Role::Title);
-        let mut captions = title.chain(self.statements()).filter(|line| line.folded.len() <= CAPTION_BYTES);
-        captions.any(|line| words::notice::RESULTS.find(&line.folded).is_some())
+    pub fn is_in_a_site(&self) -> bool {
+        self.all_links > LINKS_WITHOUT_A_SITE
     }
 }
 

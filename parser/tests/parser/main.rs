@@ -26,5 +26,6 @@ mod times;
 mod types;
 mod verdicts;
 mod walls;
+mod walls_alike;
 mod xpath;
 mod zips;

@@ -5,22 +5,22 @@ use creel_shared::response::Redirect;
 
 use crate::harness::{HTML, Site, fetch};
 
-const PASSWORD: &str = "<form><input name=user><input type=password><button>Go</button></form>";
+pub const PASSWORD: &str = "<form><input name=user><input type=password><button>Go</button></form>";
 const BANNER: &str = "<div class=cookie-banner><h2>We value your privacy</h2><p>We use cookies.</p>\
                       <form action=/consent><button>Accept all</button></form></div>";
-const SHELL: &str = "<title>Shop</title><div id=root></div><script src=/main.js></script>";
+pub const SHELL: &str = "<title>Shop</title><div id=root></div><script src=/main.js></script>";
 
 /// Its rows say nothing about which pages are real.
 fn any_page() -> Site {
     Site::new("", "", "url.meta = 'url'")
 }
 
-fn menu() -> String {
+pub fn menu() -> String {
     format!("<nav>{}</nav>", "<a href=/shelf>Another shelf of things</a> ".repeat(150))
 }
 
 #[track_caller]
-fn assert_all(verdict: &str, word: &str, pages: &[&str]) {
+pub fn assert_all(verdict: &str, word: &str, pages: &[&str]) {
     let site = any_page();
     let read = pages.iter().map(|page| (site.verdict(200, HTML, page), page));
     let wrong: Vec<_> = read.filter(|(found, _)| !found.starts_with(verdict) || !found.contains(word)).collect();

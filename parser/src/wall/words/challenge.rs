@@ -106,6 +106,8 @@ pub static VISITOR: Phrases = Phrases::new(&[
     "tu dirección ip|su dirección ip|seu ip|seu endereço ip|seu acesso|tuo ip|tuo indirizzo ip|din ip|twój adres ip",
     "twoje ip|vaše ip|vaša ip|jūsų ip|teie ip|ip címe|ip adresiniz|ваш ip|вашего ip|ваша ip|ваш запрос|вашей сети",
     "您的ip|您的访问|您的请求|你的ip|ip anda|ip của bạn",
+    "your device|your computer|ihrem netzwerk|uw netwerk|votre réseau|sua rede|tua rete|twojej sieci|cihazınız|ağınız",
+    "вашего устройства|您的网络",
 ]);
 
 /// What a site holds against a visitor, or does about it.
@@ -115,4 +117,5 @@ pub static SUSPICIONS: Phrases = Phrases::new(&[
     "automated|suspicious|is being checked|is being verified|secure before|gesperrt|blockiert|geblokkeerd|bloqué",
     "bloquead|bloccat|blockerad|blokeret|blokkert|zablok|blokiran|užblok|blokeeri|letilt|engellen|заблок|подозрительн",
     "автоматическ|封禁|拦截|异常|diblokir|bị chặn",
+    "automatisiert|verdächtig|automatisé|suspect|automatizad|sospech|suspeit|sospett|podejrzan|olağan dışı|şüpheli",
 ]);

@@ -22,7 +22,7 @@ pub static HEADLINES: Names = Names::new(&[
 /// A headline that holds one of these, over a password field, is about logging in.
 #[rustfmt::skip]
 pub static WORDS: Phrases = Phrases::new(&[
-    "log in|login|log on|logon|sign in|signin|sign on|authenticat|password protected|entrar|masuk|ورود",
+    "log in|login|log on|logon|sign in|signin|sign on|authenticate|authentication|password protected|entrar|masuk|ورود",
     "connexion|se connecter|connectez vous|identifiez vous|anmelden|anmeldung|einloggen|inloggen|aanmelden",
     "iniciar sesión|inicia sesión|inicio de sesión|iniciar sessão|accedi|logga in|log ind|logg inn|kirjaudu",
     "kirjaudu sisään",
@@ -31,6 +31,13 @@ pub static WORDS: Phrases = Phrases::new(&[
     "登录|登入|用户登录|ログイン|サインイン|로그인|đăng nhập|เข้าสู่ระบบ|تسجيل الدخول|התחברות|लॉग इन",
     "prisijungti|prisijungimas|logi sisse|sisselogimine|pieslēgties|prijavite se|пријава|innskráning|inicia la sessió",
     "daxil ol|кіру|mag log in|লগ ইন|লগইন",
+]);
+
+/// What the buttons of a single sign-on say.
+#[rustfmt::skip]
+pub static PROVIDERS: Phrases = Phrases::new(&[
+    "sign in with|log in with|login with|single sign on|anmelden mit|inloggen met|se connecter avec",
+    "iniciar sesión con|entrar com|accedi con|zaloguj się przez|войти через",
 ]);
 
 /// What else a login page speaks of.
@@ -64,3 +71,10 @@ pub static DEMANDS: Phrases = Phrases::new(&[
     "only available to registered|content is for members only|login is required|enter store using password",
     "enter using password",
 ]);
+
+/// In a language with spaces only a whole word counts, or the end of a compound such as "Kundenlogin".
+pub fn names_a_login(folded: &str) -> bool {
+    let is_whole =
+        |word: &str| !word.contains(char::is_lowercase) || format!(" {folded} ").contains(&format!(" {word} "));
+    WORDS.find(folded).is_some_and(is_whole) || folded.split(' ').any(|word| word.ends_with("login"))
+}
