@@ -12,17 +12,18 @@ test *ARGS:
 
 # The tests that need other programs, which this installs under target/
 test-services:
-    @test -x target/minio/bin/minio || command -v micromamba > /dev/null || { echo "error: MinIO is installed with micromamba, which is not on the PATH; install it, or put a minio at target/minio/bin/minio" >&2; exit 1; }
+    @test -x target/minio/bin/minio -a -x target/mysql/bin/mysqld || command -v micromamba > /dev/null || { echo "error: MinIO and MySQL are installed with micromamba, which is not on the PATH; install it, or put them at target/minio/bin/minio and target/mysql/bin/mysqld" >&2; exit 1; }
     test -x target/minio/bin/minio || micromamba create --quiet --yes --prefix "$PWD/target/minio" --override-channels --channel conda-forge minio-server
+    test -x target/mysql/bin/mysqld || micromamba create --quiet --yes --prefix "$PWD/target/mysql" --override-channels --channel conda-forge mysql-server
     python3 -m venv target/services
     target/services/bin/pip install --quiet warcio==1.8.2
-    PATH="$PWD/target/services/bin:$PWD/target/minio/bin:$PATH" cargo test --workspace --features service-tests --test e2e services::
+    PATH="$PWD/target/services/bin:$PWD/target/minio/bin:$PWD/target/mysql/bin:$PATH" cargo test --workspace --features service-tests --test e2e services::
 
 # The tests on public corpora, read from $CREEL_CORPORA or else ../shared/corpora
 corpus:
     cargo test --workspace --features corpus-tests --test e2e corpus:: -- --nocapture
 
-# A benchmark of bench/ by name: crawl, history or frontier. This installs nginx and the Python peers
+# A benchmark of bench/ by name: crawl, history, frontier or incremental. This installs nginx and the Python peers
 bench NAME="crawl" *ARGS:
     (command -v nginx || test -x /usr/sbin/nginx) > /dev/null && test -x /usr/bin/time || bash .ci/apt-install nginx-light time
     python3 -m venv target/bench

@@ -8,6 +8,7 @@ use creel_shared::response::{self, Fetch, Headers, Outcome, Request, Via};
 
 use crate::FetchError;
 use crate::backlog::Queued;
+use crate::drops::{self, Drops};
 use crate::visit::{Attempt, Visitor};
 
 /// A page, as the reader that has got it hands it in.
@@ -35,7 +36,9 @@ pub(crate) struct Intake {
 
 impl Intake {
     /// Runs each reader in turn. It is dropped where it stands if the run is stopped.
-    pub async fn take_all(self) -> Result<Taken, FetchError> {
+    pub async fn take_all(self, drops: Drops) -> Result<Taken, FetchError> {
+        drops::take(&self, drops).await?;
+        crate::database::take(&self).await?;
         Ok(Taken::All)
     }
 
@@ -55,7 +58,8 @@ impl Intake {
         Ok(())
     }
 
-    async fn store(&self, Delivery { page, request, via, result }: Delivery) -> Result<(Fetch, Payload), FetchError> {
+    /// Archives a page's body, and gives the line for it.
+    pub async fn store(&self, Delivery { page, request, via, result }: Delivery) -> Result<(Fetch, Payload), FetchError> {
         let (visitor, fetched_at) = (&self.visitor, response::now());
         let (outcome, body) = match result {
             Ok((status, headers, body)) => {

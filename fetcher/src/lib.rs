@@ -8,7 +8,9 @@ mod backlog;
 mod client;
 mod cookies;
 mod crawl;
+mod database;
 mod discovery;
+mod drops;
 mod error;
 mod exchange;
 mod failure;
@@ -34,6 +36,7 @@ mod trust;
 mod visit;
 
 pub use crawl::{Crawl, Crawled};
+pub use drops::Drops;
 pub use error::FetchError;
 pub use progress::Progress;
 #[doc(hidden)]

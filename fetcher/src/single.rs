@@ -5,7 +5,7 @@ use std::sync::Arc;
 use creel_shared::archive::{Format, RawKey};
 use creel_shared::payload::Payload;
 use creel_shared::project::{Page, Source};
-use creel_shared::response::{self, Fetch, Notes, Outcome, Request, Response, Via};
+use creel_shared::response::{self, Fetch, Headers, Notes, Outcome, Redirect, Request, Response, Via};
 use creel_shared::secret::Vault;
 use url::Url;
 
@@ -13,7 +13,7 @@ use crate::exchange::Received;
 use crate::hosts::Hosts;
 use crate::outgoing::Trip;
 use crate::session::Session;
-use crate::{FetchError, Network};
+use crate::{FetchError, Network, database};
 
 /// Its requests share a login, cookies, robots.txt and each host's pace.
 pub struct Single {
@@ -39,17 +39,36 @@ impl Single {
     pub async fn fetch(&mut self, request: Request, page: Option<&Page>) -> Result<(Fetch, Payload), FetchError> {
         self.allow(&request.url);
         let trip = Trip { page, ..Trip::new(&request) };
-        let (mut redirects, mut notes) = (Vec::new(), Notes::default());
+        let mut redirects = Vec::new();
         let result = self.session.fetch(trip, &mut redirects, &self.hosts).await;
-        let fetched_at = response::now();
+        let result = result.map(|Received { status, headers, body }| (status, headers, body));
+        self.line(request, page, redirects, result.map_err(|failure| failure.into_outcome()))
+    }
+
+    /// The first rows of a kind's query, as a run would have archived them. Nothing, if it has no query.
+    pub async fn query(&self, kind: usize, rows: u64) -> Result<Option<(Fetch, Payload)>, FetchError> {
+        let source = &*self.session.source;
+        let Some(query) = &source.pages[kind].query else { return Ok(None) };
+        let (request, answer) = database::preview(source, kind, query, &self.session.vault(), rows).await;
+        self.line(request, source.pages.get(kind), Vec::new(), answer.map_err(Outcome::Error)).map(Some)
+    }
+
+    fn line(
+        &self,
+        request: Request,
+        page: Option<&Page>,
+        redirects: Vec<Redirect>,
+        result: Result<(u16, Headers, Payload), Outcome>,
+    ) -> Result<(Fetch, Payload), FetchError> {
+        let (fetched_at, mut notes) = (response::now(), Notes::default());
         let (outcome, body) = match result {
-            Ok(Received { status, headers, body }) => {
+            Ok((status, headers, body)) => {
                 notes.echoes = self.session.vault().scrubber().echoes_in(&body).map_err(FetchError::Body)?;
                 let hash = body.hash().map_err(FetchError::Body)?;
                 let raw_key = RawKey::unstored(&self.session.source.name, hash);
                 (Outcome::Response(Response { status, headers, hash, size: body.size(), raw_key }), body)
             }
-            Err(failure) => (failure.into_outcome(), Payload::default()),
+            Err(outcome) => (outcome, Payload::default()),
         };
         let fetch = Fetch {
             format: Format::CURRENT,

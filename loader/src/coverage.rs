@@ -7,6 +7,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use creel_shared::archive::Ending;
+use creel_shared::drops::FileNote;
 use creel_shared::project::{End, Source};
 use creel_shared::reading::{Link, ReadPage, Reading, Verdict};
 use creel_shared::response::{Outcome, Request, RequestId, Via};
@@ -36,6 +37,11 @@ pub(crate) struct Coverage {
     diverted_to: HashMap<String, u64>,
     /// The kind and URL of each sitemap that is named, and on a host that the run was not allowed.
     sitemaps_outside: Vec<(usize, String)>,
+    /// The kinds whose files were all loaded before.
+    pub with_nothing_new: BTreeSet<usize>,
+    /// The kinds with a pattern that matched no file, and those with a file that was not read.
+    unmatched: BTreeSet<usize>,
+    lacking_a_file: BTreeSet<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +69,14 @@ pub(crate) struct Covered {
     pub has_loose_links: bool,
     /// The fetched requests whose rows must stay, because the run could not see them.
     pub unread: Vec<String>,
+    pub has_no_new_file: bool,
     kinds_unread: BTreeSet<usize>,
+    /// The kinds that no file came for.
+    kinds_idle: BTreeSet<usize>,
+    /// A file's rows stand under the names of earlier files, so no request can shelter them.
+    kinds_lacking_a_file: BTreeSet<usize>,
+    /// Any of a query's rows may have been in the slice that was not read.
+    kinds_lacking_a_slice: BTreeSet<usize>,
     lacks_a_sitemap: bool,
     has_empty_window: bool,
     /// Something that could have led to any page was not read.
@@ -85,6 +98,8 @@ impl Coverage {
                 self.repeats.extend(content.is_repeat.then(|| (kind, shown(&fetch.request.url).into_owned())));
             }
             &Reading::NotOk { verdict, ref reason } => {
+                self.lacking_a_file.extend(fetch.notes.file.is_some().then_some(kind));
+                self.unmatched.extend((fetch.notes.file.as_deref() == Some(&FileNote::NoMatch)).then_some(kind));
                 let is_deliberate = verdict == Verdict::Gone
                     || matches!(fetch.outcome, Outcome::Disallowed { is_unreachable: false, .. });
                 if verdict == Verdict::Disallowed && !fetch.redirects.is_empty() {
@@ -123,7 +138,11 @@ impl Coverage {
             links_outside: 0,
             has_loose_links: false,
             unread: Vec::new(),
+            has_no_new_file: !self.with_nothing_new.is_empty(),
             kinds_unread: BTreeSet::new(),
+            kinds_idle: &self.with_nothing_new | &self.unmatched,
+            kinds_lacking_a_file: &self.with_nothing_new | &self.lacking_a_file,
+            kinds_lacking_a_slice: BTreeSet::new(),
             lacks_a_sitemap: false,
             has_empty_window: false,
             is_blind: starts_left > 0 || matches!(ending, Ending::CutShort | Ending::Imported { .. }),
@@ -170,6 +189,7 @@ impl Coverage {
             covered.counts.gone += 1;
             return;
         }
+        covered.kinds_lacking_a_slice.extend(page.request.is_a_query().then_some(page.kind));
         covered.unread.push(page.request.key().into_owned());
         covered.lacks_a_sitemap |= page.via == Via::Sitemap;
         // Many pages that all lead to one forbidden place have met a wall, as walls' own pages are often forbidden.
@@ -223,16 +243,23 @@ impl Covered {
     }
 
     pub fn has_read_nothing(&self) -> bool {
-        self.counts.ok == 0 && !self.has_empty_window
+        self.counts.ok == 0 && !self.has_empty_window && !self.has_no_new_file
     }
 
     pub fn has_read_every(&self, kind: usize) -> bool {
         !self.kinds_unread.contains(&kind)
     }
 
+    /// Whether this kind is fed by files, and none came.
+    pub fn is_idle_for(&self, source: &Source, kind: usize) -> bool {
+        self.kinds_idle.iter().any(|&idle| idle == kind || source.leads_to(idle, kind))
+    }
+
     /// Whether every page that leads to pages of this kind was read.
     pub fn is_complete_for(&self, source: &Source, kind: usize) -> bool {
-        let lacks_a_lead = self.kinds_unread.iter().any(|&unread| source.leads_to(unread, kind));
-        !(self.is_blind || lacks_a_lead || (self.lacks_a_sitemap && source.sitemap_leads_to(kind)))
+        let lacks_a_lead = self.kinds_unread.iter().any(|&unread| source.leads_to(unread, kind))
+            || self.kinds_lacking_a_slice.contains(&kind);
+        let lacks_a_file = self.kinds_lacking_a_file.iter().any(|&its| its == kind || source.leads_to(its, kind));
+        !(self.is_blind || lacks_a_file || lacks_a_lead || (self.lacks_a_sitemap && source.sitemap_leads_to(kind)))
     }
 }

@@ -4,8 +4,10 @@
 #![doc(hidden)]
 
 pub mod archive;
+pub mod drops;
 pub mod payload;
 pub mod project;
+pub mod query_rows;
 pub mod reading;
 pub mod records;
 pub mod repeats;

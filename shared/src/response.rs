@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::archive::{ContentHash, Format, RawKey};
+use crate::drops::FileNote;
 use crate::secret::{Echo, shown};
 use crate::window::{Span, Window};
 
@@ -40,6 +41,11 @@ impl Request {
         // A fragment is never sent, so it cannot tell two requests apart.
         url.set_fragment(None);
         Self { method: Cow::Borrowed("GET"), url, body: None }
+    }
+
+    /// Whether it asks a database for rows. All of one query's slices have one URL.
+    pub fn is_a_query(&self) -> bool {
+        self.url.scheme() == crate::query_rows::SCHEME
     }
 
     /// The identity as text. For a plain GET it is the URL itself.
@@ -120,6 +126,9 @@ pub struct Notes {
     /// In a full pass, the step of its window that this request is for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<Box<Span>>,
+    /// On each line that a `start` pattern for files gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<Box<FileNote>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

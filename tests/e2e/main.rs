@@ -9,10 +9,12 @@ mod cheap_repeats;
 mod column_types;
 #[cfg(feature = "corpus-tests")]
 mod corpus;
+mod databases;
 mod demo;
 mod drift;
 mod empty_runs;
 mod examples;
+mod file_drops;
 mod first_run;
 mod fixtures;
 mod gates;
@@ -38,6 +40,7 @@ mod reparse;
 mod replay_property;
 mod resume;
 mod run_limits;
+mod schedule;
 mod schema_changes;
 mod secrets;
 #[cfg(feature = "service-tests")]

@@ -67,8 +67,11 @@ impl Merge<'_> {
         let overlaps = format!(
             "source = {source} AND (window_end <= {start}::timestamptz OR window_start >= {end}::timestamptz) IS NOT TRUE"
         );
+        // All of a query's windows go by one name, and are not one request.
+        let query = self.layout.source.pages[self.layout.table.page].query.as_ref();
+        let has_own_name = !query.is_some_and(|query| query.text.names_window());
         format!(
-            "({request} IN (SELECT request FROM {PAGES}) OR o._run_id IN (
+            "({has_own_name} AND {request} IN (SELECT request FROM {PAGES}) OR o._run_id IN (
                  SELECT id FROM creel.runs WHERE {overlaps} UNION SELECT id FROM {} WHERE {overlaps}))",
             self.ledger.runs,
         )

@@ -54,8 +54,8 @@ pub(crate) async fn close_fixed(db: &mut Db, ledger: Ledger, layout: &Layout<'_>
          FROM (
              SELECT s._creel_row AS row_id, p.fetched_at FROM {staged} s JOIN {PAGES} p ON p.line = s._creel_line
              UNION ALL
-             SELECT request_id, fetched_at FROM {PAGES} p WHERE verdict = 'ok'
-                 AND EXISTS (SELECT FROM {staged} s WHERE s._creel_line = p.line)
+             SELECT request_id, max(fetched_at) FROM {PAGES} p WHERE verdict = 'ok'
+                 AND EXISTS (SELECT FROM {staged} s WHERE s._creel_line = p.line) GROUP BY request_id
          ) seen
          WHERE r.row_id = seen.row_id AND {is_pending} AND NOT EXISTS (SELECT FROM {REJECTED} s WHERE s.id = r.id)",
         run = literal(run),

@@ -4,6 +4,7 @@
 
 mod batches;
 mod emptiness;
+mod files;
 mod names;
 mod records;
 mod tally;
@@ -13,12 +14,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use creel_shared::archive::Ending;
+use creel_shared::drops::FileNote;
 use creel_shared::project::Source;
 use creel_shared::reading::{ReadPage, Reading};
 use creel_shared::run_id::RunId;
 use creel_shared::secret::shown;
 use jiff::Timestamp;
 
+use self::files::Files;
 use self::names::Names;
 use self::records::Origin;
 pub(crate) use self::tally::Tally;
@@ -41,7 +44,7 @@ pub(crate) async fn create_tables(db: &mut Db, source: &Source) -> Result<()> {
     let mut sql = format!(
         "CREATE TEMP TABLE {PAGES} (line integer, request text, request_id bigint, url text, fetched_at timestamptz,
              status integer, verdict text, reason text, raw_key text, content_hash text, page text, attempts integer,
-             wire_status integer);
+             is_file boolean, wire_status integer);
          CREATE TEMP TABLE {LINKS} (request text, is_inside boolean);
          CREATE TEMP TABLE {REJECTED} (line integer, position bigint, id text, row_id bigint, table_name text,
              column_name text, reason text, raw_value text, detail text, record jsonb);
@@ -75,6 +78,7 @@ pub(crate) struct Stage {
     began: Instant,
     lines: i32,
     names: Names,
+    files: Files,
     pages: CopyBuffer,
     links: CopyBuffer,
     rejected: CopyBuffer,
@@ -105,6 +109,7 @@ impl Stage {
             began: Instant::now(),
             lines: 0,
             names: Names::default(),
+            files: Files::default(),
             pages: CopyBuffer::new(PAGES),
             links: CopyBuffer::new(LINKS),
             rejected: CopyBuffer::new(REJECTED),
@@ -124,6 +129,12 @@ impl Stage {
             self.ignored += 1;
             return Ok(());
         };
+        // These lines tell of files that were not read, and are no pages.
+        if let Some(note @ (FileNote::NothingNew | FileNote::Touched(_))) = fetch.notes.file.as_deref() {
+            self.coverage.with_nothing_new.extend((*note == FileNote::NothingNew).then_some(kind));
+            return Ok(());
+        }
+        self.files.note(fetch);
         for (link, is_inside) in self.coverage.add(kind, page) {
             self.names.note(&source.pages[kind], &fetch.request, link);
             self.links.push(db, &[&&*self.names.of(&link.request), &is_inside], &[]).await?;
@@ -137,6 +148,8 @@ impl Stage {
             Some(_) if fetch.was_skipped() => (None, Some("not requested again, by `revisit`")),
             Some(_) => (Some(304), Some("not modified")),
         };
+        let original = fetch.notes.file.as_deref().and_then(|note| note.arrival()?.copy_of.as_ref());
+        let copy = original.map(|original| format!("the same bytes as {}", shown(original)));
         let fields: [&(dyn Field + Sync); _] = [
             &line,
             &request,
@@ -145,11 +158,12 @@ impl Stage {
             &fetch.fetched_at,
             &status,
             &reading.verdict_name(),
-            &reading.reason().or(reuse),
+            &reading.reason().or(reuse).or(copy.as_deref()),
             &response.map(|response| response.raw_key.to_string()),
             &response.map(|response| response.hash.to_string()),
             &source.pages[kind].name,
             &fetch.attempt.cast_signed(),
+            &fetch.notes.file.is_some(),
             &wire_status,
         ];
         self.pages.push(db, &fields, &[]).await?;
@@ -158,7 +172,13 @@ impl Stage {
         if let Reading::Ok(content) = reading {
             for read in &content.tables {
                 let (table_place, table) = (read.table, &source.tables[read.table]);
-                let first = Origin { fetch, request, line, position: 0, table_place, table };
+                if self.files.is_passed_over(fetch, table) {
+                    self.tallies[table_place].pass_over(read);
+                    continue;
+                }
+                // A query's slices are one request, so their rows are put in one order.
+                let position = if fetch.request.is_a_query() { i64::from(line) << 36 } else { 0 };
+                let first = Origin { fetch, request, line, position, table_place, table };
                 self.push_reading(db, decisions, first, read, wanted).await?;
             }
         }

@@ -1,7 +1,9 @@
-//! What the warehouse knows a request by: its key, unless it submits a form.
+//! What the warehouse knows a request by: its key, unless it submits a form or is a query.
 //!
 //! A form's hidden fields differ in every run, so by its key no page would ever be seen twice, and `append` would
 //! add its rows again each time. Such a page is known by its number among the pages that follow its first.
+//!
+//! Rows shift between a query's slices and windows, so all of those are known by the one URL that they share.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -28,6 +30,9 @@ impl Names {
     }
 
     pub fn of<'a>(&self, request: &'a Request) -> Cow<'a, str> {
+        if request.is_a_query() {
+            return request.url.as_str().into();
+        }
         let known = if self.submitted.is_empty() { None } else { self.submitted.get(&request.id()) };
         // Padded, since of two rows with one key the greater request's wins.
         known.map_or_else(|| request.key(), |(first, number)| format!("{first} page {number:09}").into())

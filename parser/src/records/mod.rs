@@ -10,6 +10,8 @@ mod html_table;
 mod json_lines;
 mod lines;
 pub mod preview;
+mod query;
+mod query_cell;
 mod search;
 mod sheet;
 mod sheet_cell;
@@ -47,6 +49,7 @@ enum Cells<'a> {
     /// With why it has too few fields, if it does.
     Line(&'a split::Record, Option<&'a Unreadable>),
     Grid(&'a grid::Row<'a>),
+    Query(&'a [query_cell::Reader], &'a [creel_shared::query_rows::Cell<'a>]),
 }
 
 impl<'a> Fields<'a> {
@@ -58,6 +61,9 @@ impl<'a> Fields<'a> {
         match self.cells {
             Cells::Line(record, _) => Some(Ok(Item::Text(Text::new(record.get(columns.start)?)))),
             Cells::Grid(row) => row.under(columns),
+            Cells::Query(readers, cells) => {
+                Some(Ok(readers.get(columns.start)?.read(cells.get(columns.start)?.as_deref()?)))
+            }
         }
     }
 
@@ -90,6 +96,7 @@ pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<(), Str
         flow
     };
     match body.format() {
+        Some(PageFormat::Jsonl) if query::is_of_a_query(body) => query::each_record(body, wanted, &mut counting)?,
         Some(PageFormat::Jsonl) => json_lines::each_record(body, &mut counting)?,
         Some(PageFormat::Xlsx) => return sheet::each_record(body, wanted, &mut counting).map(drop),
         _ => drop(delimited::each_record(body, wanted, &mut counting)?),

@@ -5,6 +5,10 @@
 
 mod auth;
 mod column;
+mod database;
+mod database_sql;
+mod drop_glob;
+mod drop_pattern;
 mod expression;
 mod extends;
 mod fetch;
@@ -33,6 +37,7 @@ mod query;
 mod request_body;
 mod rows;
 mod rule;
+mod schedule;
 mod selector;
 mod settings;
 mod slot;
@@ -44,6 +49,7 @@ mod table;
 mod template;
 mod toml_file;
 mod toml_tree;
+mod trailer;
 mod var_encoding;
 mod vars;
 mod xpath;
@@ -54,6 +60,10 @@ use std::path::Path;
 
 pub use auth::{Auth, AuthHost, AuthKind, OAuth2};
 pub use column::{Column, DecimalMark, Mask, OnViolation, Rules, TimeFormat};
+pub use database::Query;
+pub use database_sql::{Piece, Statement};
+pub use drop_glob::Glob;
+pub use drop_pattern::{DropFolder, DropPattern, Search};
 pub use expression::{Expression, FILTERS, Input, TESTS};
 pub use fetch::FetchSettings;
 pub use field_name::FieldName;
@@ -75,6 +85,7 @@ pub use query::percent_encode;
 pub use request_body::{BodyKind, RequestBody};
 pub use rows::{Level, Rows};
 pub use rule::{Rule, Ruling};
+pub use schedule::Schedule;
 pub use selector::{Find, Outside, Selector, TextKind, js_path, schema_name};
 pub use settings::{DatabaseUrl, Settings};
 pub use slot::Slot;
@@ -91,27 +102,36 @@ const SOURCES: &str = "sources";
 
 /// Reads every source of the project in `dir`, in name order. Each gives itself or its problems.
 pub fn read_sources(dir: &Path) -> Vec<Result<Source, Problems>> {
+    let mut sources = match source_paths(dir) {
+        Ok(paths) => Vec::from_iter(paths.iter().map(|path| read_source(dir, path))),
+        Err(problems) => vec![Err(problems)],
+    };
+    point_out_templates(&mut sources);
+    sources
+}
+
+/// The source files of the project in `dir`, relative to it and in name order.
+pub fn source_paths(dir: &Path) -> Result<Vec<String>, Problems> {
     let listed = std::fs::read_dir(dir.join(SOURCES)).and_then(|entries| {
         entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<Result<Vec<_>, _>>()
     });
     let mut files = match listed {
         Ok(files) => files,
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        Err(error) => return vec![Err(Problems::of_file(SOURCES, error))],
+        Err(error) => return Err(Problems::of_file(SOURCES, error)),
     };
     files.sort();
+    let is_toml = |file: &str| file.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("toml"));
     // Editors and macOS leave hidden files beside the real ones.
-    let visible = files.iter().filter(|file| !file.starts_with('.'));
-    let mut sources: Vec<_> = visible
-        .filter_map(|file| {
-            let (name, _) = file.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("toml"))?;
-            let path = format!("{SOURCES}/{file}");
-            let bytes = std::fs::read(dir.join(&path)).map_err(|error| Problems::of_file(&path, error));
-            Some(bytes.and_then(|bytes| Source::read_in(dir, name, &path, &bytes)))
-        })
-        .collect();
-    point_out_templates(&mut sources);
-    sources
+    let visible = files.iter().filter(|file| !file.starts_with('.') && is_toml(file));
+    Ok(visible.map(|file| format!("{SOURCES}/{file}")).collect())
+}
+
+/// Reads one of [`source_paths`].
+pub fn read_source(dir: &Path, path: &str) -> Result<Source, Problems> {
+    let name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+    let bytes = std::fs::read(dir.join(path)).map_err(|error| Problems::of_file(path, error))?;
+    Source::read_in(dir, &name, path, &bytes)
 }
 
 /// A file that fails by itself and works beneath another is probably a template in the wrong folder.

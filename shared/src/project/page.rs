@@ -8,6 +8,8 @@ use regex::Regex;
 use serde::Serialize;
 use url::Url;
 
+use super::database::Query;
+use super::drop_pattern::DropPattern;
 use super::file_layout::FileLayout;
 use super::follow::Follow;
 use super::names;
@@ -22,6 +24,7 @@ use super::start::{self, Start, StartFile};
 use super::submission::Submission;
 use super::template::{Given, Template};
 use super::toml_file::Node;
+use super::trailer::Trailer;
 use crate::response::{Headers, Request};
 use crate::secret::url_with_placeholders;
 
@@ -44,6 +47,7 @@ const KEYS: &[&str] = &[
     "delimiter",
     "sheet",
     "skip_rows",
+    "trailer",
     "expect",
     "empty_if",
     "blocked_if",
@@ -51,6 +55,10 @@ const KEYS: &[&str] = &[
     "on",
     "allow_gone",
     "was",
+    "database",
+    "query",
+    "slice_by",
+    "slice_size",
 ];
 
 /// What is serialized is what affects parsing, and so the parser version.
@@ -59,10 +67,15 @@ pub struct Page {
     pub name: String,
     #[serde(skip)]
     pub start: Vec<Start>,
+    /// The entries of `start` that name files.
+    #[serde(skip)]
+    pub drops: Vec<DropPattern>,
     #[serde(skip)]
     pub start_file: Option<StartFile>,
     #[serde(skip)]
     pub sitemap: Vec<Url>,
+    #[serde(skip)]
+    pub query: Option<Query>,
     #[serde(skip)]
     pub method: &'static str,
     #[serde(skip)]
@@ -79,6 +92,8 @@ pub struct Page {
     pub encoding: Option<&'static encoding_rs::Encoding>,
     #[serde(flatten)]
     pub layout: FileLayout,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trailer: Option<Trailer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub empty_if: Option<Selector>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,11 +141,19 @@ impl Page {
         let format = page.get("format", Node::choice);
         let method = request_body::method(&page);
         let body = RequestBody::read(&page, method);
+        let (drops, urls): (Vec<_>, Vec<_>) =
+            page.each("start", |node| Some(node.clone())).into_iter().partition(DropPattern::is_one);
+        if !drops.is_empty() {
+            page.forbid(&["paginate"], "a file has no later pages; a wildcard in `start` reads many");
+        }
         Some(Self {
             name: name.to_owned(),
-            start: page.each("start", Start::read),
+            start: urls.iter().filter_map(Start::read).collect(),
+            drops: drops.iter().filter_map(|node| DropPattern::read(node, project)).collect(),
+            trailer: page.get("trailer", |node| Trailer::read(node, format)),
             start_file: page.get("start_file", |node| StartFile::read(node, project)),
             sitemap: page.each("sitemap", start::url),
+            query: Query::read(name, &page, KEYS),
             next: page.get("next", Next::read),
             paginate: page.get("paginate", |node| Paginate::read(node, &page, body.as_ref())),
             method,
@@ -191,14 +214,16 @@ impl Page {
 
     /// Whether a run begins with pages of this kind, by `start` or `start_file`.
     pub fn has_start_urls(&self) -> bool {
-        !self.start.is_empty() || self.start_file.is_some()
+        !self.start.is_empty() || !self.drops.is_empty() || self.start_file.is_some()
     }
 
     /// Whether what it asks for, or links to, depends on the window.
     pub fn names_window(&self) -> bool {
         let templates = self.follow.iter().filter_map(|follow| follow.url.as_ref());
         templates.chain(self.body.iter().map(|body| &body.template)).any(Template::names_window)
+            || self.drops.iter().any(DropPattern::names_window)
             || self.start.iter().any(|start| matches!(start, Start::Windowed { .. }))
+            || self.query.as_ref().is_some_and(|query| query.text.names_window())
     }
 
     /// At least one URL on each origin that `start`, `start_file` and `sitemap` name.

@@ -4,7 +4,7 @@
 use toml::{Table, Value};
 
 use super::toml_file::Node;
-use super::vars;
+use super::{database, vars};
 
 pub(super) fn of(root: &Node, keeps_max_body: bool) -> Option<String> {
     let Value::Table(mut source) = root.to_toml()? else { return None };
@@ -15,7 +15,7 @@ pub(super) fn of(root: &Node, keeps_max_body: bool) -> Option<String> {
     for (_, page) in source.get_mut("pages")?.as_table_mut()?.iter_mut() {
         let is_for_fetching =
             |key: &str| matches!(key, "start" | "start_file" | "sitemap" | "method" | "body" | "json_body" | "form");
-        page.as_table_mut()?.retain(|key, _| !is_for_fetching(key));
+        page.as_table_mut()?.retain(|key, _| !is_for_fetching(key) && !database::KEYS.contains(&key));
     }
     // A var that only fetching uses can change under the same version.
     let rules = Value::Table(source.clone());

@@ -18,12 +18,13 @@ use super::names;
 use super::page::Page;
 use super::page_format::PageFormat;
 use super::problem::{Place, Problem, Problems};
+use super::schedule::Schedule;
 use super::selector::{Find, Selector};
 use super::start::StartFile;
 use super::table::Table;
 use super::template::Given;
 use super::toml_file::{self, Node};
-use super::{member, parser_text, vars};
+use super::{database, member, parser_text, vars};
 use crate::reading::Link;
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
@@ -33,6 +34,7 @@ const KEYS: &[&str] = &[
     "extends",
     "without",
     "vars",
+    "schedule",
     "timezone",
     "language",
     "decimal_mark",
@@ -53,6 +55,7 @@ pub struct Source {
     /// The files that it extends, the nearest first.
     pub templates: Vec<String>,
     pub unused_vars: Vec<Problem>,
+    pub schedule: Option<Schedule>,
     pub timezone: TimeZone,
     pub fetch: FetchSettings,
     /// In name order, so that moving a section within the file changes nothing.
@@ -111,6 +114,7 @@ impl Source {
                 fetch,
                 tables,
                 mask_key,
+                schedule: source.get("schedule", |node| Schedule::read(node, &conventions.timezone)),
                 timezone: conventions.timezone,
                 parser_text: parser_text::of(root, has_zip(&pages)).unwrap_or_default(),
                 pages,
@@ -122,6 +126,7 @@ impl Source {
             if !root.has_problems() {
                 source.check_paging(root);
                 incremental::check(&source, root);
+                database::check(&source, root);
                 follow::check_values(&source, root);
             }
             Some(source)
@@ -160,13 +165,15 @@ impl Source {
     }
 
     pub fn has_starts(&self) -> bool {
-        self.pages.iter().any(|page| page.has_start_urls() || !page.sitemap.is_empty())
+        self.pages.iter().any(|page| page.has_start_urls() || !page.sitemap.is_empty() || page.query.is_some())
     }
 
     /// A hash of all that decides which requests a run makes.
     pub fn request_plan(&self) -> String {
         let of_page = |page: &Page| {
             let starts = serde_json::json!([page.start, page.start_file.as_ref().map(StartFile::hash), page.sitemap]);
+            let starts = if page.drops.is_empty() { starts } else { serde_json::json!([starts, page.drops]) };
+            let starts = page.query.as_ref().map_or(starts, database::Query::plan);
             let links = serde_json::json!([page.paginate, page.next.is_some(), page.next, page.follow, page.end]);
             serde_json::json!([page.name, starts, page.method, page.body, links, page.url_match])
         };

@@ -66,7 +66,7 @@ impl Template {
         self.0.iter().any(|part| matches!(part, Part::Window(..)))
     }
 
-    fn without_link(self, node: &Node) -> Option<Self> {
+    pub(super) fn without_link(self, node: &Node) -> Option<Self> {
         if self.0.iter().any(|part| matches!(part, Part::Value | Part::Carry(_))) {
             return node.fail("`${value}` and `${carry:NAME}` come from a link, and this has none");
         }

@@ -25,10 +25,13 @@ use crate::console::Console;
 use crate::exit::{Exit, Usage};
 use crate::sample::{self, Input, Sample};
 
+const QUERY: &str = "query:";
+const QUERY_ROWS: u64 = 100;
+
 #[derive(Debug, Args)]
 pub struct Try {
     source: String,
-    /// A saved page or file, `-` for standard input, or a URL to fetch once
+    /// A saved page or file, `-` for standard input, a URL to fetch once, or `query:KIND` for a query's first rows
     #[arg(value_name = "FILE_OR_URL", required = true)]
     inputs: Vec<String>,
     /// Read it as this kind of page, and not as the one that it fits
@@ -106,6 +109,7 @@ struct Trial<'a> {
 impl<'a> Trial<'a> {
     async fn one(&mut self, typed: &str, input: Input) -> Result<()> {
         let (name, (sample, known)) = match input {
+            Input::File(_) if typed.starts_with(QUERY) => (typed.to_owned(), self.query(&typed[QUERY.len()..]).await?),
             Input::File(path) => (typed.to_owned(), self.open(&path)?),
             Input::Web(url) => {
                 let safe = self.without_secrets(&url)?;
@@ -162,6 +166,15 @@ impl<'a> Trial<'a> {
             none => none.insert(Single::new(self.bench.source.clone()).map_err(sample::usage_if_secret)?),
         };
         Ok((Sample::of_request(single, request, known.map(|choice| choice.page)).await?, known))
+    }
+
+    async fn query(&self, name: &str) -> Result<(Sample, Option<Choice<'a>>)> {
+        let (source, page) = (&self.bench.source, self.bench.kind_named(name)?);
+        let kind = source.pages.iter().position(|other| other.name == page.name).unwrap_or_default();
+        let single = Single::new(source.clone()).map_err(sample::usage_if_secret)?;
+        let first = single.query(kind, QUERY_ROWS).await?;
+        let (fetch, payload) = first.ok_or_else(|| Usage(format!("pages.{} has no `query`", page.name)))?;
+        Ok((Sample { fetch, payload }, Some(Choice { page, why: None })))
     }
 
     fn show(&mut self, name: &str, sample: &Sample, choice: Choice, reading: &Reading) -> Result<()> {

@@ -1,6 +1,9 @@
 //! Tests that need other programs, for `just test-services`.
 
 mod minio;
+mod mysql;
+mod mysql_server;
 mod s3;
+mod s3_drops;
 mod s3_failures;
 mod warcio;
