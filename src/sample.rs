@@ -1,10 +1,12 @@
 //! One response to look at, from a file or a URL. Nothing is stored, and a file needs none of the source's secrets.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use creel_fetcher::{FetchError, Single};
 use creel_shared::archive::{Format, RawKey};
+use creel_shared::drops::{unpack, without_gz};
 use creel_shared::payload::Payload;
 use creel_shared::project::{Page, PageFormat, Source};
 use creel_shared::response::{self, Fetch, Headers, Notes, Outcome, Request, Response, Via};
@@ -67,12 +69,21 @@ impl Sample {
             };
             Usage(format!("cannot read {}: {}{hint}", printable(&name), cause.split(" (os error").next().unwrap_or("")))
         };
-        let payload = Payload::of_file(path).map_err(unreadable)?;
+        let name = path.to_string_lossy();
+        let has_drops = source.pages.iter().any(|page| !page.drops.is_empty());
+        let is_dropped_packed =
+            has_drops && without_gz(&name).is_some() && url.as_ref().is_none_or(|url| url.scheme() == "file");
+        let payload = match is_dropped_packed {
+            true => File::open(path).and_then(|file| unpack(&name, file, source.fetch.max_streamed_body)),
+            false => Payload::of_file(path).map(Some),
+        };
+        let too_large = || Usage(format!("{} unpacks to more than `max_body`", printable(&name)));
+        let payload = payload.map_err(unreadable)?.ok_or_else(too_large)?;
         let hash = payload.hash().map_err(unreadable)?;
         // Under another URL, the file's name must still say what it is.
         let headers = url.as_ref().and_then(|_| content_type(path)).map(|kind| ("content-type", kind.as_bytes()));
-        // A run would not unpack it either. With no type it would be read as a page of noise.
-        let is_packed = path.extension().is_some_and(|ending| ending == "gz");
+        // A run would not unpack a download either. With no type it would be read as a page of noise.
+        let is_packed = path.extension().is_some_and(|ending| ending == "gz") && !is_dropped_packed;
         let headers = if is_packed { Some(("content-type", &b"application/gzip"[..])) } else { headers };
         let url = match url {
             Some(url) => url,

@@ -23,7 +23,7 @@ use crate::manifest::Manifest;
 use crate::reuse::{Earlier, Index};
 use crate::session::Session;
 use crate::visit::{Attempt, LARGE_READINGS, Visitor};
-use crate::{FetchError, Network, Progress, resume};
+use crate::{Drops, FetchError, Network, Progress, resume};
 
 /// Attempts that may wait for the coordinator. Past that their tasks wait, so a slow loader slows the crawl.
 const WAITING_ATTEMPTS: usize = 32;
@@ -33,6 +33,7 @@ pub struct Crawl {
     pub archive: Archive,
     pub run: RunId,
     pub window: Option<Window>,
+    pub drops: Drops,
     pub reader: Arc<dyn Reader>,
     pub progress: Arc<Progress>,
     pub stop: CancellationToken,
@@ -140,8 +141,8 @@ impl Coordinator {
 
     /// Files and queries come first, since they may list pages to fetch.
     async fn take_in(&mut self, done: Vec<Fetch>) -> Result<Taken, FetchError> {
-        let mut intake = JoinSet::new();
-        intake.spawn(Intake { visitor: self.visitor.clone(), done }.take_all().in_current_span());
+        let (mut intake, drops) = (JoinSet::new(), std::mem::take(&mut self.crawl.drops));
+        intake.spawn(Intake { visitor: self.visitor.clone(), done }.take_all(drops).in_current_span());
         loop {
             tokio::select! {
                 biased;

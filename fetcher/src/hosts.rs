@@ -1,6 +1,6 @@
 //! All the hosts of a crawl, and whether a request may go to one: by the reach guard, then by robots.txt.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use creel_shared::project::{FetchSettings, Source};
@@ -24,6 +24,8 @@ pub(crate) struct Hosts {
     others: Mutex<HashMap<String, Arc<Host>>>,
     /// A start URL of each host that has any.
     starts: HashMap<String, Url>,
+    /// The private hosts that a file or a query has linked to.
+    entered: Mutex<HashSet<String>>,
     clients: Arc<Clients>,
     zones: Zones,
     detours: Detours,
@@ -57,8 +59,19 @@ impl Hosts {
             others.insert(name_of(&url).to_owned(), same);
         }
         let starts = source.starts().map(|link| (name_of(&link.request.url).to_owned(), link.request.url)).collect();
-        let (robots, detours) = Default::default();
-        Ok(Self { settings, robots, listed, others: Mutex::new(others), starts, clients, zones, detours, vault })
+        let (robots, detours, entered) = Default::default();
+        Ok(Self {
+            settings,
+            robots,
+            listed,
+            others: Mutex::new(others),
+            starts,
+            entered,
+            clients,
+            zones,
+            detours,
+            vault,
+        })
     }
 
     /// Counts the URL's host among `hosts` from now on.
@@ -92,6 +105,11 @@ impl Hosts {
         }
         let (what, from, detour) = match cause {
             Cause::Source => return Ok(()),
+            // A file or a query is the user's own list, as `start_file` is, and has no host to look up.
+            Cause::Link(page) if !matches!(page.scheme(), "http" | "https") => {
+                locked(&self.entered).insert(name_of(url).to_owned());
+                return Ok(());
+            }
             Cause::Link(page) => ("link", page, self.detours.end_of(page)),
             Cause::Redirect(from) => ("redirect", from, None),
         };
@@ -111,6 +129,9 @@ impl Hosts {
     async fn is_private_site(&self, site: &Url) -> Result<bool, Failure> {
         if self.zone(site).await? == Zone::Public {
             return Ok(false);
+        }
+        if locked(&self.entered).contains(name_of(site)) {
+            return Ok(true);
         }
         for start in self.starts.get(name_of(site)).into_iter().chain(self.starts.values()) {
             if matches!(self.zone(start).await, Ok(Zone::Private)) {

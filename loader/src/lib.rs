@@ -12,6 +12,7 @@ mod coverage;
 mod db;
 mod decisions;
 mod drift;
+mod dropped_files;
 mod error;
 mod gates;
 mod layout;

@@ -49,6 +49,7 @@ impl<'a> Closed<'a> {
             reached_max_pages: matches!(self.end.ending, Ending::MaxPages { .. }),
             links_outside: self.covered.links_outside,
             ignored: self.stage.ignored,
+            has_no_new_file: self.covered.has_no_new_file,
             tables: Vec::new(),
             trips: Vec::new(),
         }
@@ -78,7 +79,7 @@ impl<'a> Closed<'a> {
         let (source, run, ledger) = (&*context.source.name, self.stage.run, target.ledger);
         let is_whole = self.covered.counts.unread() == 0 && self.end.ending != Ending::CutShort;
         let mut report = self.report(if is_whole { Status::Succeeded } else { Status::Partial });
-        let read = self.stage.tallies.iter().map(|tally| tally.read).sum();
+        let read = self.stage.tallies.iter().map(|tally| tally.read + tally.passed_over).sum();
         let mut steps = vec![Step::done("parse", report.pages.ok, read, self.stage.elapsed)];
         // Before the merge, which takes rows out of staging.
         let reached = match &self.end.window {
@@ -125,9 +126,8 @@ impl<'a> Closed<'a> {
                 run: self.stage.run,
                 version: context.reader.version(),
                 seen_at: self.stage.last_fetched_at,
-                // Rows with no key are not followed from page to page, so any page that was not read may hold one.
                 is_complete: self.covered.is_complete_for(&context.source, layout.table.page)
-                    && (layout.is_keyed() || self.covered.has_read_every(layout.table.page)),
+                    && (knows_homes(&layout) || self.covered.has_read_every(layout.table.page)),
                 overtaken: &overtaken,
                 window: self.end.window.as_ref(),
                 ledger: target.ledger,
@@ -174,11 +174,11 @@ impl<'a> Closed<'a> {
         let plan = merge.plan(db).await?;
         let (updated, duplicate) = (plan.changed + plan.touched, plan.losers + plan.stale + plan.deferred);
         let counts = Counts {
-            read: tally.read,
+            read: tally.read + tally.passed_over,
             inserted: plan.new,
             updated,
             unchanged: tally.good - plan.new - updated - duplicate,
-            duplicate,
+            duplicate: duplicate + tally.passed_over,
             filtered: tally.filtered,
             rejected: tally.rejected(),
             deleted: plan.gone,
@@ -189,6 +189,8 @@ impl<'a> Closed<'a> {
         let (fill, rejects) = (tally.fill(table), tally.reject_groups());
         let is_declared_empty = tally.is_declared_empty(&self.covered);
         let is_owed_rows = self.was_asked_for(&merge.layout) && !is_declared_empty && self.covered.counts.ok > 0;
+        let is_idle = tally.read == 0 && (tally.passed_over > 0 || self.covered.is_idle_for(source, table.page));
+        let is_owed_rows = is_owed_rows && !is_idle;
         let evidence = Evidence {
             read: tally.read - tally.filtered,
             filtered: tally.filtered,
@@ -203,7 +205,7 @@ impl<'a> Closed<'a> {
             is_of_a_step: merge.is_a_step(),
         };
         report.trips.extend(gates::judge(&table.name, &source.gates, &evidence));
-        let incomplete = merge.could_remove() && !merge.is_complete;
+        let incomplete = merge.could_remove() && !merge.is_complete && !is_idle;
         let is_a_full_pass = merge.window.is_some_and(|window| window.pass == Pass::Full) && merge.is_complete;
         let lacking = if is_a_full_pass && table.load == Load::Upsert { merge.count_absent(db).await? } else { 0 };
         report.tables.push(TableReport {
@@ -228,4 +230,10 @@ impl<'a> Closed<'a> {
         matches!(self.end.ending, Ending::Imported { .. })
             || self.end.pages.iter().any(|name| source.pages[table.page].answers_to(name) || !is_known(name))
     }
+}
+
+/// Whether it is known which rows a page that was not read may hold. Rows with no key are not followed from page to
+/// page, and a row's last page is no guide where each window has its own.
+fn knows_homes(layout: &Layout) -> bool {
+    layout.is_keyed() && !layout.source.pages[layout.table.page].names_window()
 }

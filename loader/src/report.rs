@@ -28,6 +28,8 @@ pub struct RunReport {
     pub links_outside: u64,
     /// Archived responses of no page kind that the source has today.
     pub ignored: u64,
+    /// Some page kind's files were all loaded before.
+    pub has_no_new_file: bool,
     /// Empty unless the gates were judged.
     pub tables: Vec<TableReport>,
     /// On a published run, these were waived.

@@ -15,9 +15,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OLDEST_POSTGRES: u32 = 14;
 
 /// Applied in order, and never edited once released: sqlx compares their checksums.
-const MIGRATIONS: [(&str, &str); 2] = [
+const MIGRATIONS: [(&str, &str); 3] = [
     ("ledger", include_str!("../migrations/0001_ledger.sql")),
     ("windows", include_str!("../migrations/0002_windows.sql")),
+    ("files", include_str!("../migrations/0003_files.sql")),
 ];
 
 /// A load may take hours and waits on a fetch, so a role's timeouts must not end it. Compiling its

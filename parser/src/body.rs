@@ -18,6 +18,7 @@ use url::Url;
 use crate::encoding::{self, Decoded};
 use crate::format::{self, Needs};
 use crate::html::{Document, MAX_OPEN_ELEMENTS, Stop};
+use crate::records::trailer::Trailer;
 use crate::{js, jsonld};
 
 /// Enough of a file to tell that it is no web page.
@@ -103,6 +104,7 @@ pub struct Body<'a> {
     base: OnceCell<Option<Url>>,
     jsonld: OnceCell<Vec<Json>>,
     pub assigned: js::Known,
+    pub trailer: OnceCell<Result<Option<Trailer>, String>>,
 }
 
 impl<'a> Body<'a> {
@@ -134,6 +136,7 @@ impl<'a> Body<'a> {
             base: OnceCell::new(),
             jsonld: OnceCell::new(),
             assigned: js::Known::default(),
+            trailer: OnceCell::new(),
         }
     }
 

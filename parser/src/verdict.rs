@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use creel_shared::drops::FileNote;
 use creel_shared::payload::Payload;
 use creel_shared::project::{Follow, PageFormat, Ruling, Selector, Table};
 use creel_shared::reading::{Content, Inherited, Reading, Verdict};
@@ -10,11 +11,17 @@ use creel_shared::response::{Fetch, Response, Via};
 
 use crate::describe::describe;
 use crate::kind::{Draft, Kind};
+use crate::records::trailer;
 use crate::select::Selection;
 use crate::wall::{self, Wall};
 use crate::{binary, jsonld, on};
 
 pub fn read(kind: &Arc<Kind>, fetch: &Fetch, response: &Response, payload: &Payload, inherited: &Inherited) -> Reading {
+    match fetch.notes.file.as_deref() {
+        Some(FileNote::NoMatch) => return Reading::not_ok(Verdict::Gone, "no file matches"),
+        Some(FileNote::NothingNew | FileNote::Touched(_)) => return Reading::Ok(Content::default()),
+        Some(FileNote::Read(_)) | None => {}
+    }
     let by_status = || {
         (response.status == 204 && kind.page().format != Some(PageFormat::Binary))
             .then(|| Reading::Ok(kind.no_content()))
@@ -70,6 +77,9 @@ fn judge(kind: &Arc<Kind>, selection: &Selection) -> Reading {
     let wall = || body.html().and_then(|document| wall::recognise(document, selection.fetch));
     if let Some(reading) = of_status(status, wall) {
         return reading;
+    }
+    if let Some(reason) = trailer::lack(body) {
+        return Reading::not_ok(Verdict::Unexpected, reason);
     }
     let misfit = match body.format() {
         Some(PageFormat::Binary) => binary::misfit(selection, kind.needs),

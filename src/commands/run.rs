@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
-use creel_fetcher::{Crawl, Progress};
+use creel_fetcher::{Crawl, Drops, Progress};
 use creel_loader::{Loader, OpenRun, Rejudge, RunReport, StagedRun};
 use creel_shared::archive::{Command, Ending, RunEnd};
 use creel_shared::project::Problems;
@@ -226,6 +226,7 @@ impl Run<'_> {
             archive: archive.clone(),
             run: run.id,
             window: run.window.clone(),
+            drops: Drops { past: loader.dropped_files().await?, credentials: self.project.settings.credentials },
             reader: reader.clone(),
             progress: counts.clone(),
             stop: self.stop.0.clone(),

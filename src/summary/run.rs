@@ -53,6 +53,7 @@ pub fn lines(source: &Source, report: &RunReport) -> Vec<String> {
         (gone, "gone"),
         (disallowed, "disallowed by robots.txt"),
     ]);
+    let pages = if report.has_no_new_file && report.pages.all() == 0 { "no new file".to_owned() } else { pages };
     let mut lines = [vec![headline(source, report)], window_lines(report), vec![detail("pages", pages)]].concat();
     lines.extend(report.missed.iter().map(|page| detail(page.verdict, format!("{}: {}", page.url, page.reason))));
     let unlisted = report.pages.unread() - report.missed.len() as u64;
@@ -158,7 +159,8 @@ pub fn next_steps(console: &Console, source: &Source, report: &RunReport) -> Vec
             )]
         }
         Status::Failed => {
-            vec![format!("Next: check the site and {path}, then run `{}`.", command(format!("run {name}")))]
+            let what = if source.pages.iter().all(|page| page.drops.is_empty()) { "the site" } else { "the files" };
+            vec![format!("Next: check {what} and {path}, then run `{}`.", command(format!("run {name}")))]
         }
         Status::Partial if report.pages.unread() > report.missed.len() as u64 => vec![format!("Next: {}", not_read())],
         Status::Partial => {

@@ -83,6 +83,7 @@ impl Harness {
             archive: self.archive.clone(),
             run: self.run,
             window: None,
+            drops: Default::default(),
             reader: Arc::new(LinkList(ParserVersion::of(0, ""))),
             progress: self.progress.clone(),
             stop: self.stop.clone(),

@@ -9,15 +9,16 @@ use crate::sql::{Ident, literal};
 use crate::stage::{PAGES, SHELTERED};
 
 /// Leaves one staged row for each key: the greatest by `order_by`, request and position.
-/// Counts the losers, and those that tied on `order_by` yet had other values.
+/// Counts the losers, and those that tied on `order_by` yet had other values. A later file corrects an earlier one, so
+/// files are in conflict only within themselves.
 pub(super) fn drop_losers(merge: &Merge) -> String {
     let layout = &merge.layout;
     let (staged, key) = (layout.staged(), layout.key());
     let tracked = layout.filter(|column| column.track);
-    let winners = tracked.map(", ", |column| format!("first_value(s.{column}) OVER w"));
+    let winners = tracked.map(", ", |column| format!("first_value(s.{column}) OVER rivals"));
     let (newest_first, is_tie) = order_column(merge).map_or((String::new(), "true".to_owned()), |column| {
         let value = ordered("s", column);
-        (format!("{value} DESC NULLS LAST,"), format!("{value} IS NOT DISTINCT FROM first_value({value}) OVER w"))
+        (format!("{value} DESC NULLS LAST,"), format!("{value} IS NOT DISTINCT FROM first_value({value}) OVER rivals"))
     });
     format!(
         r#"WITH ranked AS (
@@ -25,11 +26,13 @@ pub(super) fn drop_losers(merge: &Merge) -> String {
                 {is_tie} AND ROW({values}) IS DISTINCT FROM ROW({winners}) AS conflicts
             FROM {staged} s JOIN {PAGES} p ON p.line = s._creel_line
             WHERE ({staged_key}) IN (SELECT {key} FROM {staged} GROUP BY {key} HAVING count(*) > 1)
-            WINDOW w AS (PARTITION BY {staged_key} ORDER BY {newest_first} p.request COLLATE "C" DESC, s._creel_position DESC)
+            WINDOW w AS (PARTITION BY {staged_key} ORDER BY {order}),
+                rivals AS (PARTITION BY {staged_key}, CASE WHEN p.is_file THEN p.line END ORDER BY {order})
         ), dropped AS (
             DELETE FROM {staged} s USING ranked r WHERE s.ctid = r.place AND r.rank > 1
         )
         SELECT count(*), count(*) FILTER (WHERE conflicts) FROM ranked WHERE rank > 1"#,
+        order = format_args!(r#"{newest_first} p.request COLLATE "C" DESC, s._creel_position DESC"#),
         values = tracked.of("s"),
         staged_key = key.of("s"),
     )
@@ -83,7 +86,7 @@ fn plan_absences(merge: &Merge) -> String {
                  THEN 'gone' ELSE 'kept' END
          FROM {covered} o {join_homes} {join_shelters}
          LEFT JOIN (SELECT DISTINCT {key}, _creel_mask FROM {refused}) r ON {was_refused}
-         LEFT JOIN {PAGES} p ON p.request = {HOME}
+         LEFT JOIN (SELECT DISTINCT request FROM {PAGES}) p ON p.request = {HOME}
          LEFT JOIN (
              SELECT DISTINCT {unread_path} AS path FROM {SHELTERED} s WHERE s.table_place IS NULL
                  AND NOT EXISTS (SELECT FROM {current} o {join_homes} WHERE {HOME} = s.request)

@@ -115,7 +115,10 @@ pub(super) fn apply(merge: &Merge, plan: &Plan) -> String {
     if plan.gone > 0 {
         // A replaced row ends when its page was fetched again, which is when its successors begin.
         let (join_page, ended_at) = match layout.table.load {
-            Load::ByPage => (format!("JOIN {PAGES} p ON p.request = o._creel_page"), "p.fetched_at".to_owned()),
+            Load::ByPage => {
+                let page = literal(&layout.source.pages[layout.table.page].name);
+                (format!("JOIN {PAGES} p ON p.request = o._creel_page AND p.page = {page}"), "p.fetched_at".to_owned())
+            }
             _ => (String::new(), merge.seen_at()),
         };
         sql += &merge.close_versions(&format!(

@@ -20,6 +20,8 @@ pub(crate) struct Tally {
     /// Rows that were staged to load.
     pub good: u64,
     pub exempted: u64,
+    /// Records of files that are not for this table, such as a second copy. They are no part of `read`.
+    pub passed_over: u64,
     /// The sets of columns that could be read of refused rows. `_creel_mask` is a place in this.
     pub masks: IndexSet<Vec<usize>>,
     pub fields: Names,
@@ -38,6 +40,7 @@ impl Tally {
             filtered: 0,
             good: 0,
             exempted: 0,
+            passed_over: 0,
             masks: IndexSet::new(),
             fields: Names::default(),
             emptiness: Emptiness::new(layout),
@@ -54,6 +57,10 @@ impl Tally {
         self.filtered += reading.filtered;
         self.defaulted.iter_mut().zip(&reading.defaulted).for_each(|(sum, count)| *sum += count);
         self.fields.extend(reading.fields.keys());
+    }
+
+    pub(super) fn pass_over(&mut self, reading: &TableReading) {
+        self.passed_over += reading.records.count() as u64 + reading.filtered;
     }
 
     pub(super) fn count_row(&mut self, row: &Row) {

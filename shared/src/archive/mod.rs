@@ -31,6 +31,7 @@ use std::sync::Arc;
 pub(crate) use body::ZSTD_LEVEL;
 pub use body::{ContentHash, RawKey};
 pub use body_writer::BodyWriter;
+pub use bucket::{Inbox, InboxObject};
 pub use cores::on_a_core;
 pub use decision::{Action, Decision};
 pub use error::ArchiveError;
@@ -60,11 +61,7 @@ impl Archive {
     pub fn at(address: &StoreAddress, source: &str) -> Result<Self, ArchiveError> {
         match address {
             StoreAddress::Folder { path, shown } => Ok(Self::over(Store::Folder(Folder::open(path, shown)?), source)),
-            StoreAddress::Bucket(address) => {
-                let text = |text: std::ffi::OsString| text.into_string().ok();
-                let variables = std::env::vars_os().filter_map(|(name, value)| text(name).zip(text(value)));
-                Self::in_bucket(address, variables, source)
-            }
+            StoreAddress::Bucket(address) => Self::in_bucket(address, variables(), source),
         }
     }
 
@@ -104,4 +101,9 @@ impl Archive {
             Store::Bucket(_) => 8,
         }
     }
+}
+
+fn variables() -> impl Iterator<Item = (String, String)> {
+    let text = |text: std::ffi::OsString| text.into_string().ok();
+    std::env::vars_os().filter_map(move |(name, value)| text(name).zip(text(value)))
 }

@@ -36,7 +36,10 @@ impl PageFormat {
                 header.split(';').filter(|part| part.trim_start().to_ascii_lowercase().starts_with("filename"));
             names.find_map(|name| Self::of_name(name.trim_end_matches(['"', '\'', ' '])))
         });
-        match (Self::of_media_type(&media_type(content_type)), named.or_else(|| Self::of_name(url.path()))) {
+        // A dropped file is unpacked, and a download is kept as it came.
+        let name = crate::drops::without_gz(url.path()).filter(|_| !url.scheme().starts_with("http"));
+        let named = named.or_else(|| Self::of_name(name.unwrap_or(url.path())));
+        match (Self::of_media_type(&media_type(content_type)), named) {
             // These content types are true of the narrower format too.
             (Some(Self::Json), narrower @ Some(Self::Jsonl)) | (Some(Self::Zip), narrower @ Some(Self::Xlsx)) => {
                 narrower

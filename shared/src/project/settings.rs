@@ -19,11 +19,14 @@ pub struct Settings {
     /// With none, the project has a private cluster.
     pub database: Option<DatabaseUrl>,
     pub store: StoreAddress,
+    /// For the store, and for the buckets that files are dropped in.
+    pub credentials: StoreCredentials,
     /// Where the private cluster and the default store live.
     pub state_dir: PathBuf,
 }
 
 impl Settings {
+    pub const FILE: &str = FILE;
     pub const STATE_DIR: &str = ".creel";
     pub const DATABASE_VARIABLE: &str = "CREEL_DATABASE_URL";
     pub const STORE_VARIABLE: &str = "CREEL_STORE_URL";
@@ -57,7 +60,7 @@ impl Settings {
                 StoreAddress::Bucket(bucket)
             }
         };
-        Ok(Self { database, store, state_dir })
+        Ok(Self { database, store, credentials: credentials.unwrap_or_default(), state_dir })
     }
 }
 

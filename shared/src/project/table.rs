@@ -68,6 +68,12 @@ impl Table {
         self.partition_by.iter().map(|place| &self.columns[*place]).find(|column| column.stored_kind() == Type::Date)
     }
 
+    /// Whether its rows depend on a file's name, or on the window that found the file.
+    pub fn reads_name(&self) -> bool {
+        let mut parts = self.columns.iter().flat_map(|column| column.selector.parts()).chain(self.filter_metas());
+        parts.any(|part| matches!(part.find, super::Find::Meta(super::Meta::Url | super::Meta::WindowStart)))
+    }
+
     pub(super) fn filter_metas(&self) -> impl Iterator<Item = &Selector> {
         self.filter.iter().flat_map(Expression::metas)
     }

@@ -30,6 +30,9 @@ pub(super) static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Parses a URL whose secrets are still placeholders.
 pub fn url_with_placeholders(text: &str) -> Result<Url, url::ParseError> {
+    if let Some(path) = text.trim().strip_prefix("file:").filter(|path| !path.starts_with('/')) {
+        return crate::drops::in_project(path);
+    }
     let text = in_url(text.trim());
     let opens = PLACEHOLDER.find(&text).is_some_and(|found| found.start() == 0);
     let has_scheme = |(scheme, _): &(&str, &str)| !scheme.contains(['/', '?', '#']);
@@ -52,7 +55,7 @@ pub fn url_with_placeholders(text: &str) -> Result<Url, url::ParseError> {
 pub fn shown(url: &Url) -> Cow<'_, str> {
     match StandIn::of(url) {
         Some(StandIn { head, rest, .. }) => Cow::Owned(plain(&format!("{head}{rest}")).into_owned()),
-        None => plain(url.as_str()),
+        None => crate::drops::as_written(url).map_or_else(|| plain(url.as_str()), Cow::Owned),
     }
 }
 

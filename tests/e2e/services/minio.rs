@@ -10,6 +10,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use creel_shared::archive::Archive;
 use creel_shared::project::BucketAddress;
+use object_store::ObjectStoreExt;
+use object_store::aws::AmazonS3Builder;
+use object_store::path::Path as Key;
 
 use crate::support::{Outcome, Project, eventually};
 
@@ -95,6 +98,16 @@ impl Bucket {
     #[track_caller]
     pub fn creel(&self, project: &Project, words: &str, exit: i32) -> Outcome {
         Outcome::of(&mut self.command(project, words), exit)
+    }
+
+    /// Writes an object as a partner would, through the server.
+    pub fn put(&self, key: &str, bytes: impl Into<Vec<u8>>) {
+        let with = |all: AmazonS3Builder, (name, value): (String, String)| {
+            all.with_config(name.to_lowercase().parse().unwrap(), value)
+        };
+        let builder = self.variables().into_iter().fold(AmazonS3Builder::new(), with);
+        let (client, key) = (builder.with_bucket_name(&self.name).build().unwrap(), Key::parse(key).unwrap());
+        tokio::runtime::Runtime::new().unwrap().block_on(client.put(&key, bytes.into().into())).unwrap();
     }
 
     pub fn archive(&self) -> Archive {

@@ -20,7 +20,7 @@ use crate::payload::{Object, no_room};
 /// Each holds one part in memory.
 pub(super) const AT_ONCE: usize = 2;
 /// S3 takes no part under 5 MiB but the last, and no more than 10,000.
-const PART: u64 = 8 << 20;
+pub(super) const PART: u64 = 8 << 20;
 const MOST_PARTS: u64 = 10_000;
 
 impl Bucket {
@@ -98,7 +98,9 @@ async fn part(file: &Arc<File>, start: u64, length: u64) -> Result<Bytes, Refusa
     on_disk(move || file.read_exact_at(&mut bytes, start).map(|()| bytes.into())).await
 }
 
-async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> Result<T, Refusal> {
+pub(super) async fn on_disk<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> Result<T, Refusal> {
     let done = tokio::task::spawn_blocking(work).await.map_err(io::Error::from).flatten();
     done.map_err(|error| Refusal::Final(error.to_string()))
 }

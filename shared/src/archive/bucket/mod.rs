@@ -4,6 +4,7 @@
 //! refuse a second write of one name. An object is durable when its write returns.
 
 mod client;
+mod inbox;
 mod large;
 mod refusal;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, sleep, timeout};
 
 use self::client::Plan;
+pub use self::inbox::{Inbox, InboxObject};
 use self::refusal::Refusal;
 use self::variables::Variables;
 use super::ArchiveError;
