@@ -59,7 +59,10 @@ impl Intake {
     }
 
     /// Archives a page's body, and gives the line for it.
-    pub async fn store(&self, Delivery { page, request, via, result }: Delivery) -> Result<(Fetch, Payload), FetchError> {
+    pub async fn store(
+        &self,
+        Delivery { page, request, via, result }: Delivery,
+    ) -> Result<(Fetch, Payload), FetchError> {
         let (visitor, fetched_at) = (&self.visitor, response::now());
         let (outcome, body) = match result {
             Ok((status, headers, body)) => {

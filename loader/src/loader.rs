@@ -12,7 +12,7 @@ use crate::db::{Db, Result, statement};
 use crate::decisions::Decisions;
 use crate::error::LoadError;
 use crate::layout::Layout;
-use crate::ledger::{Ledger, PUBLISHED, Step};
+use crate::ledger::{Ledger, PUBLISHED, Status, Step};
 use crate::sql::literal;
 use crate::warehouse::Warehouse;
 use crate::{schema, stage};
@@ -119,14 +119,30 @@ impl Loader {
     /// Records why a step failed, over a new connection, since the failure may have ended this one.
     /// A run that was not loaded stays waiting, so the next command tries it again.
     pub async fn record_failure(&mut self, run: Option<RunId>, step: &'static str, error: &str) {
+        self.record_end(run, step, Status::Failed, error).await;
+    }
+
+    /// The same, for a run whose publishing a signal cut short.
+    pub async fn record_stop(&mut self, run: RunId) {
+        self.record_end(Some(run), "publish", Status::Interrupted, "it was stopped before it was published").await;
+    }
+
+    async fn record_end(&mut self, run: Option<RunId>, step: &'static str, status: Status, error: &str) {
         let source = &self.context.source.name;
         let recorded = async {
             let mut db = Warehouse::connect(&self.url).await?.db;
-            let update =
-                "UPDATE creel.runs SET status = 'failed', error = $3, finished_at = coalesce(finished_at, now())
+            // Work that was abandoned may still hold the run's row, on this loader's own connection.
+            db.run("SET lock_timeout = '2s'").await?;
+            let update = "UPDATE creel.runs SET status = $4, error = $3, finished_at = coalesce(finished_at, now())
                           WHERE source = $1 AND id = $2 AND judged_with IS NULL";
             let (id, error) = (run.map(String::from), error.replace('\0', ""));
-            statement(update.to_owned()).bind(source).bind(id).bind(&error).execute(&mut db.0).await?;
+            statement(update.to_owned())
+                .bind(source)
+                .bind(id)
+                .bind(&error)
+                .bind(status.to_string())
+                .execute(&mut db.0)
+                .await?;
             Ledger::LIVE
                 .write_step(&mut db, source, run, Step { name: step, error: Some(error), ..Step::default() })
                 .await

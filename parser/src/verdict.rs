@@ -129,7 +129,12 @@ fn clears(wall: &Wall, kind: &Kind, selection: &Selection, draft: &Draft) -> boo
 /// Many sites keep their "no results" in every page and only hide it, so rows and links outrank it.
 fn read_empty_page(kind: &Arc<Kind>, selection: &Selection, is_readable: bool) -> Reading {
     let empty = || Content { is_declared_empty: true, ..kind.no_content() };
-    let Some(draft) = is_readable.then(|| kind.draft(selection).ok()).flatten() else { return Reading::Ok(empty()) };
+    let draft = match is_readable.then(|| kind.draft(selection)) {
+        Some(Ok(draft)) => draft,
+        // A half-written file is not an empty one.
+        Some(Err(reason)) if kind.page().trailer.is_some() => return Reading::not_ok(Verdict::Unexpected, reason),
+        _ => return Reading::Ok(empty()),
+    };
     let has_rows = kind.lists_rows(&draft, selection);
     match kind.content(selection, draft) {
         Ok(content) if has_rows || content.links.iter().any(|link| link.via == Via::Follow) => Reading::Ok(content),

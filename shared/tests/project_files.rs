@@ -142,7 +142,8 @@ fn bad_pages_are_refused() {
         ("shop.example", "must start with http:// or https://"),
         ("https://", "is not a URL"),
         ("https://me:hunter2@shop.example/", "cannot hold a user or password"),
-        ("https://shop.example/${start}", "unknown placeholder"),
+        ("https://shop.example/${begin}", "unknown placeholder"),
+        ("https://${start:%Y}.example/", "not in its host"),
     ] {
         assert!(!assert_one_problem(&SOURCE.replace("https://shop.example/", start), expected).contains("hunter2"));
     }

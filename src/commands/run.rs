@@ -184,7 +184,10 @@ impl Run<'_> {
         let report: RunReport = match settled.await {
             Ok(report) => report,
             Err(error) => {
-                loader.record_failure(Some(run.id), "publish", &error.to_string()).await;
+                match stop.is_asked() {
+                    true => loader.record_stop(run.id).await,
+                    false => loader.record_failure(Some(run.id), "publish", &error.to_string()).await,
+                }
                 let retry = console.command(&format!("load {}", ready.source.name));
                 return Err(error).context(format!("run {} is archived, and `{retry}` will load it", run.id));
             }

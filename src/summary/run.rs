@@ -159,7 +159,10 @@ pub fn next_steps(console: &Console, source: &Source, report: &RunReport) -> Vec
             )]
         }
         Status::Failed => {
-            let what = if source.pages.iter().all(|page| page.drops.is_empty()) { "the site" } else { "the files" };
+            let other = source.pages.iter().find_map(|page| {
+                page.query.as_ref().map(|_| "the database").or((!page.drops.is_empty()).then_some("the files"))
+            });
+            let what = other.unwrap_or("the site");
             vec![format!("Next: check {what} and {path}, then run `{}`.", command(format!("run {name}")))]
         }
         Status::Partial if report.pages.unread() > report.missed.len() as u64 => vec![format!("Next: {}", not_read())],

@@ -126,3 +126,12 @@ fn a_file_that_is_being_written_is_left_for_a_later_run() {
     assert!(project.rows(ITEMS).is_empty());
     project.creel("run", 0).prints("1 inserted");
 }
+
+#[test]
+fn a_file_with_a_wrong_trailer_does_not_pass_as_empty() {
+    let project = dropping("file:drop/*.csv", &format!("{TRAILER}\nempty_if.regex = 'END'"), "key = 'id'");
+    project.write("drop/1.csv", csv("END,2"));
+    project.creel("run", 1).prints("unexpected");
+    project.write("drop/1.csv", csv("END,0"));
+    project.creel("run", 0);
+}
