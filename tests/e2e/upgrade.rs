@@ -7,7 +7,7 @@ fn a_ledger_from_before_windows_is_migrated_and_keeps_its_runs() {
     let shop = Shop::new(&[("a", "1"), ("b", "2")]);
     shop.project.creel("run", 0);
     shop.project.rows(
-        "ALTER TABLE creel.runs DROP pass, DROP window_origin, DROP reached; DROP TABLE creel.watermarks;
+        "ALTER TABLE creel.runs DROP pass, DROP window_origin, DROP reached; DROP TABLE creel.watermarks, creel._files;
          DELETE FROM creel.migrations WHERE version > 1;
          CREATE VIEW public.analysts AS SELECT * FROM creel.runs",
     );
