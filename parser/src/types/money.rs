@@ -33,6 +33,19 @@ const MAX_CURRENCY_LETTERS: usize = 3;
 pub fn read(text: &str, notation: Notation, marks: &mut Marks) -> Result<BigDecimal, Refusal> {
     let ambiguous = |what| Refusal::of(text, Reason::AmbiguousNumber, what);
     let two_amounts = || ambiguous("holds more than one amount; narrow it with `regex`");
+    if text.starts_with('#') || text.starts_with("Err:") {
+        return Err(Refusal::of(
+            text,
+            Reason::BadNumber,
+            "is an error or an id, and no amount; `null_if` makes it absent",
+        ));
+    }
+    // As a spreadsheet writes it. With no sign, `12E50` may be a price with an E for its currency.
+    if ["e+", "e-", "E+", "E-"].iter().any(|exponent| text.contains(exponent))
+        && let Ok(number) = number::read(text, notation, marks)
+    {
+        return Ok(number);
+    }
     let folded = number::fold(text);
     let mut amount = None;
     let mut last = 0..0;

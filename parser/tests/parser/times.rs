@@ -125,3 +125,12 @@ fn another_calendar_or_a_span_of_hours_is_not_taken_for_a_date() {
     let offsets = ["2024-09-28 10:00-05:00", "2024-09-28T03:00-12:00", "2024-09-28 03:00:00-12"];
     check_texts("type = 'timestamp'", &all(&offsets, "2024-09-28T15:00:00Z"));
 }
+
+#[test]
+fn a_spreadsheets_count_of_days_is_read_only_when_it_is_declared() {
+    let times = [("45730", "2025-03-13T23:00:00Z"), ("45730.3333333333", "2025-03-14T07:00:00Z"), ("60", "BAD_DATE")];
+    check_texts("type = 'timestamp', format = 'serial', timezone = 'Europe/Berlin'", &times);
+    let site = crate::types::column("type = 'date'");
+    let shown = site.show(&site.read(200, crate::harness::JSON, "[45730]"));
+    assert!(shown["rejects"][0]["detail"].as_str().unwrap().contains(r#"format = "serial""#), "{shown}");
+}

@@ -161,3 +161,9 @@ fn a_lone_comma_in_a_file_of_semicolons_is_ambiguous() {
     let site = Site::new("", "", "n = { field = 'n', type = 'decimal' }");
     assert_eq!(site.records("text/csv", "id;n\na;1,299\nb;51.507\n"), ["AMBIGUOUS_NUMBER", "51.507"]);
 }
+
+#[test]
+fn money_takes_a_spreadsheets_exponent_and_none_of_its_errors() {
+    check_texts("type = 'money'", &[("1.23475E+03", "1234.75"), ("9.9e-01", "0.99"), ("12E50", "AMBIGUOUS_NUMBER")]);
+    check_texts("type = 'money'", &["#DIV/0!", "Err:502", "#4"].map(|text| (text, "BAD_NUMBER")));
+}

@@ -88,6 +88,8 @@ pub enum Mask {
 pub enum TimeFormat {
     Unix,
     UnixMs,
+    /// Days as a spreadsheet counts them, in its 1900 system.
+    Serial,
     Strftime(String),
 }
 
@@ -225,19 +227,23 @@ fn forbid_idle_keys(column: &Section, kind: Type) {
 }
 
 fn time_format(node: &Node, kind: Type) -> Option<TimeFormat> {
-    node.written(r#""%d/%m/%Y", "%d %b %Y %H:%M", "unix" or "unix_ms", with a year, month and day"#, |format| {
-        match format {
-            "unix" => return Some(TimeFormat::Unix),
-            "unix_ms" => return Some(TimeFormat::UnixMs),
-            _ => {}
-        }
-        // A format that cannot read back a time that it wrote would reject every row.
-        let sample = jiff::civil::date(2001, 2, 3).at(4, 5, 6, 0).in_tz("Etc/UTC").ok()?;
-        let written = jiff::fmt::strtime::format(format, &sample).ok()?;
-        let read = jiff::fmt::strtime::parse(format, written).ok()?;
-        (!kind.is_time() || read.to_date().is_ok() || read.timestamp().is_some())
-            .then(|| TimeFormat::Strftime(format.to_owned()))
-    })
+    node.written(
+        r#""%d/%m/%Y", "%d %b %Y %H:%M", "unix", "unix_ms" or "serial", with a year, month and day"#,
+        |format| {
+            match format {
+                "unix" => return Some(TimeFormat::Unix),
+                "serial" => return Some(TimeFormat::Serial),
+                "unix_ms" => return Some(TimeFormat::UnixMs),
+                _ => {}
+            }
+            // A format that cannot read back a time that it wrote would reject every row.
+            let sample = jiff::civil::date(2001, 2, 3).at(4, 5, 6, 0).in_tz("Etc/UTC").ok()?;
+            let written = jiff::fmt::strtime::format(format, &sample).ok()?;
+            let read = jiff::fmt::strtime::parse(format, written).ok()?;
+            (!kind.is_time() || read.to_date().is_ok() || read.timestamp().is_some())
+                .then(|| TimeFormat::Strftime(format.to_owned()))
+        },
+    )
 }
 
 fn zone_name<S: Serializer>(zone: &TimeZone, serializer: S) -> Result<S::Ok, S::Error> {

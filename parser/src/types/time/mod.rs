@@ -44,6 +44,10 @@ pub fn read(
         _ if text.len() > LONGEST => Err(bad("is too long for a date; narrow it with `regex`")),
         Some(TimeFormat::Unix) => unix(text, 1_000_000).ok_or_else(|| bad(r#"does not fit format = "unix""#)),
         Some(TimeFormat::UnixMs) => unix(text, 1000).ok_or_else(|| bad(r#"does not fit format = "unix_ms""#)),
+        Some(TimeFormat::Serial) => serial(text).ok_or_else(|| bad(r#"does not fit format = "serial""#)),
+        None if text.split('.').next().is_some_and(|days| days.len() == 5) && serial(text).is_some() => {
+            Err(bad(r#"is a number; if it counts days as a spreadsheet does, set format = "serial""#))
+        }
         Some(TimeFormat::Strftime(format)) => formatted::read(text, format, language)
             .or_else(relative)
             .ok_or_else(|| bad(&format!("is not a date in format = {}", excerpt(format)))),
@@ -83,6 +87,14 @@ fn unix(text: &str, microseconds_a_unit: u32) -> Option<Moment> {
     let microseconds = number::plain(text).ok()? * BigDecimal::from(microseconds_a_unit);
     let whole = microseconds.with_scale_round(0, RoundingMode::Floor).to_i64()?;
     Timestamp::from_microsecond(whole).ok().map(Moment::Instant)
+}
+
+/// Spreadsheets disagree about the days before March 1900, and keep a time to the millisecond.
+fn serial(text: &str) -> Option<Moment> {
+    let days = number::plain(text).ok().filter(|days| *days >= 61)?;
+    let milliseconds = (days * BigDecimal::from(86_400_000)).with_scale_round(0, RoundingMode::HalfUp).to_i64()?;
+    let epoch = jiff::civil::date(1899, 12, 30).to_datetime(Time::midnight());
+    Some(Moment::Written(epoch.checked_add(jiff::SignedDuration::from_millis(milliseconds)).ok()?, None))
 }
 
 fn iso(text: &str) -> Option<Moment> {
