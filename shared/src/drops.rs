@@ -38,6 +38,9 @@ pub struct Arrival {
     /// It is not the last file of its pattern, so no `snapshot` reads it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_superseded: bool,
+    /// It is a loaded file again, under a name like its own, and no table needs it to be whole.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_repeat: bool,
 }
 
 /// While a file has this version, it has these bytes.

@@ -59,15 +59,26 @@ impl Known {
         self.latest.get(&seen.url).is_some_and(|latest| latest.is_settled && latest.hash == seen.hash)
     }
 
+    /// Originals come first, then new names, then copies.
+    pub fn turn_of(&self, url: &Url) -> u8 {
+        self.latest.get(url).map_or(1, |latest| if latest.copy_of.is_none() { 0 } else { 2 })
+    }
+
+    /// Whether a copy is its original renamed or packed, and not another day with equal figures.
+    pub fn repeats(&self, copy: &Url, original: &Url) -> bool {
+        plain_name(copy) == plain_name(original) && self.latest.get(original).is_some_and(|latest| latest.is_settled)
+    }
+
     /// The file that this one is a second delivery of. A name that has rows of its own is corrected, and is no copy.
-    /// Bytes that were since replaced may have been under the wrong name, so only a name like theirs copies them.
-    pub fn original_of(&self, seen: &Sighting) -> Option<Url> {
+    /// Where a correction `replaces` rows, the old bytes may have been under the wrong name, so only a name like theirs
+    /// copies them.
+    pub fn original_of(&self, seen: &Sighting, replaces: bool) -> Option<Url> {
         match self.latest.get(&seen.url) {
             Some(latest) if latest.copy_of.is_none() || latest.hash == seen.hash => return latest.copy_of.clone(),
             _ => {}
         }
         let namesake = self.namesakes.get(&(seen.hash, plain_name(&seen.url))).filter(|name| **name != seen.url);
-        let holds_them = |name: &&Url| self.latest.get(*name).is_some_and(|latest| latest.hash == seen.hash);
+        let holds_them = |name: &&Url| !replaces || self.latest.get(*name).is_some_and(|it| it.hash == seen.hash);
         namesake.or_else(|| self.names.get(&seen.hash)?.iter().find(holds_them)).cloned()
     }
 }

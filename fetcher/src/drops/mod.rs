@@ -6,7 +6,7 @@ mod known;
 mod local;
 mod shelf;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use creel_shared::archive::on_a_core;
 use creel_shared::drops::{Arrival, FileNote, Past, Sighting, plain_name};
@@ -41,7 +41,7 @@ pub(crate) async fn take(intake: &Intake, drops: Drops) -> Result<(), FetchError
         // A partial run removes nothing, and may have missed the pages that a file links to.
         let must_be_whole = loads.iter().any(|load| load.removes_absent()) || !page.follow.is_empty();
         let known = Known::new(drops.past.iter().filter(|past| page.answers_to(&past.page)), must_be_whole);
-        let mut taker = Taker { intake, kind, page, loads, known, done: HashSet::new(), has_news: false };
+        let mut taker = Taker { intake, kind, page, loads, known, done: HashMap::new(), has_news: false };
         taker.resume();
         taker.take(drops.credentials).await?;
     }
@@ -59,8 +59,8 @@ struct Taker<'a> {
     page: &'a Page,
     loads: Vec<Load>,
     known: Known,
-    /// What the run had handed in before it was resumed.
-    done: HashSet<Url>,
+    /// What the run had handed in before it was resumed, and whether as a file that every table reads.
+    done: HashMap<Url, bool>,
     /// Something was handed in that every table reads, or that failed.
     has_news: bool,
 }
@@ -75,8 +75,9 @@ impl Taker<'_> {
     fn resume(&mut self) {
         for fetch in self.intake.done.iter().filter(|fetch| fetch.page.as_ref() == Some(&self.page.name)) {
             let (Some(note), url) = (fetch.notes.file.as_deref(), &fetch.request.url) else { continue };
-            self.done.insert(url.clone());
-            self.has_news |= note.arrival().is_some_and(|arrival| !arrival.is_superseded);
+            let is_news = note.arrival().is_some_and(|arrival| !arrival.is_superseded);
+            self.done.insert(url.clone(), is_news);
+            self.has_news |= is_news;
             if let (Some(arrival), Some(response), true) = (note.arrival(), fetch.response(), fetch.notes.was_ok) {
                 self.known.add(Sighting { url: url.clone(), hash: response.hash, version: None }, &arrival.copy_of);
             }
@@ -84,13 +85,15 @@ impl Taker<'_> {
     }
 
     async fn take(&mut self, credentials: StoreCredentials) -> Result<(), FetchError> {
-        let (candidates, pattern) = self.list(credentials).await?;
-        let window = self.intake.visitor.window.as_ref();
-        let is_a_full_pass = window.is_some_and(|window| window.pass == Pass::Full);
+        let (mut candidates, pattern) = self.list(credentials).await?;
+        candidates.retain(|candidate| !self.done.contains_key(&candidate.file.url));
+        if self.replaces() {
+            // Whether a file is a copy depends on what its original holds now, however their names sort.
+            candidates.sort_by_cached_key(|candidate| self.known.turn_of(&candidate.file.url));
+        }
+        let is_a_full_pass = self.is_a_full_pass();
         let (mut passed, mut touched) = (Vec::new(), Vec::new());
-        for candidate in
-            candidates.iter().filter(|candidate| !self.done.contains(&candidate.file.url)).collect::<Vec<_>>()
-        {
+        for candidate in &candidates {
             let Found { url, .. } = &candidate.file;
             if !is_a_full_pass && self.known.has_version(url, candidate.file.version().as_deref()) {
                 passed.push(candidate);
@@ -101,15 +104,16 @@ impl Taker<'_> {
                     touched.extend(seen.version.is_some().then_some(seen));
                     passed.push(candidate);
                 }
-                read => self.hand_in(candidate, read).await?,
+                read => {
+                    if !candidate.is_superseded {
+                        self.bring_back(std::mem::take(&mut passed)).await?;
+                    }
+                    self.hand_in(candidate, read).await?;
+                }
             }
         }
-        // These modes remove what a run lacks, so one new file brings back the others that it stands beside.
-        let is_one_whole = |load: &Load| *load == Load::Snapshot || (*load == Load::Partition && window.is_some());
-        if self.has_news && self.loads.iter().any(is_one_whole) {
-            for candidate in passed.iter().filter(|candidate| !candidate.is_superseded) {
-                self.hand_in(candidate, self.read(&candidate.file).await?).await?;
-            }
+        if self.has_news {
+            self.bring_back(passed).await?;
         }
         let Some(mut pattern) = pattern else { return Ok(()) };
         for some in touched.chunks(TOUCHED_IN_A_LINE) {
@@ -117,8 +121,32 @@ impl Taker<'_> {
             self.deliver(&pattern, Ok((304, Payload::default())), FileNote::Touched(some.to_vec()), None).await?;
         }
         pattern.set_query(Some("nothing-new"));
-        if !self.has_news && !self.done.contains(&pattern) {
+        if !self.has_news && !self.done.contains_key(&pattern) {
             self.deliver(&pattern, Ok((304, Payload::default())), FileNote::NothingNew, None).await?;
+        }
+        Ok(())
+    }
+
+    fn is_a_full_pass(&self) -> bool {
+        self.intake.visitor.window.as_ref().is_some_and(|window| window.pass == Pass::Full)
+    }
+
+    /// Whether a corrected file takes its earlier rows out of a table.
+    fn replaces(&self) -> bool {
+        self.loads.iter().any(|load| matches!(load, Load::ByPage | Load::Partition))
+    }
+
+    /// Whether a table would lose this file's rows in a run that has news and lacks the file.
+    fn is_needed(&self, candidate: &Candidate) -> bool {
+        (self.loads.contains(&Load::Snapshot) && !candidate.is_superseded)
+            || (self.loads.contains(&Load::Partition) && self.intake.visitor.window.is_some())
+    }
+
+    async fn bring_back(&mut self, passed: Vec<&Candidate>) -> Result<(), FetchError> {
+        for candidate in passed {
+            if self.is_needed(candidate) {
+                self.hand_in(candidate, self.read(&candidate.file).await?).await?;
+            }
         }
         Ok(())
     }
@@ -139,7 +167,7 @@ impl Taker<'_> {
                 let Some(files) = self.unless_none(&search.url, found, &step).await? else { continue };
                 matched.get_or_insert(search.url);
                 // A resumed run keeps to the file that was the last when it began.
-                let rank = |file: &Found| (self.was_last(&file.url), file.url.clone());
+                let rank = |file: &Found| (self.done.get(&file.url) == Some(&true), file.url.clone());
                 let last = files.iter().filter(|_| has_snapshot).max_by_key(|file| rank(file)).map(|it| it.url.clone());
                 for file in files {
                     let is_superseded = last.as_ref().is_some_and(|last| *last != file.url);
@@ -151,12 +179,6 @@ impl Taker<'_> {
             }
         }
         Ok((candidates.into_values().collect(), matched))
-    }
-
-    fn was_last(&self, url: &Url) -> bool {
-        let is_last = |note: &FileNote| note.arrival().is_some_and(|arrival| !arrival.is_superseded);
-        self.done.contains(url)
-            && self.intake.done.iter().any(|it| it.request.url == *url && it.notes.file.as_deref().is_some_and(is_last))
     }
 
     /// A pattern that gives no file is a page of its own, which says why.
@@ -171,7 +193,8 @@ impl Taker<'_> {
             Ok(_) => Ok((404, Payload::default())),
             Err(why) => Err(why),
         };
-        if self.done.insert(pattern.clone()) {
+        if !self.done.contains_key(pattern) {
+            self.done.insert(pattern.clone(), false);
             self.deliver(pattern, result, FileNote::NoMatch, step.clone()).await?;
         }
         Ok(None)
@@ -191,9 +214,11 @@ impl Taker<'_> {
 
     async fn hand_in(&mut self, of: &Candidate, read: Result<(Sighting, Payload), String>) -> Result<(), FetchError> {
         let seen = read.as_ref().ok().map(|(seen, _)| seen.clone());
-        let copy_of = seen.as_ref().and_then(|seen| self.known.original_of(seen));
+        let copy_of = seen.as_ref().and_then(|seen| self.known.original_of(seen, self.replaces()));
+        let repeats = copy_of.as_ref().is_some_and(|original| self.known.repeats(&of.file.url, original));
+        let (is_repeat, is_superseded) = (repeats && !self.is_a_full_pass() && !self.is_needed(of), of.is_superseded);
         let version = seen.as_ref().and_then(|seen| seen.version.clone());
-        let note = FileNote::Read(Arrival { version, copy_of: copy_of.clone(), is_superseded: of.is_superseded });
+        let note = FileNote::Read(Arrival { version, copy_of: copy_of.clone(), is_superseded, is_repeat });
         let is_ok = self.deliver(&of.file.url, read.map(|(_, body)| (200, body)), note, of.step.clone()).await?;
         if let Some(seen) = seen.filter(|_| is_ok) {
             self.known.add(seen, &copy_of);

@@ -134,7 +134,6 @@ impl Stage {
             self.coverage.with_nothing_new.extend((*note == FileNote::NothingNew).then_some(kind));
             return Ok(());
         }
-        self.files.note(fetch);
         for (link, is_inside) in self.coverage.add(kind, page) {
             self.names.note(&source.pages[kind], &fetch.request, link);
             self.links.push(db, &[&&*self.names.of(&link.request), &is_inside], &[]).await?;
@@ -181,6 +180,7 @@ impl Stage {
                 let first = Origin { fetch, request, line, position, table_place, table };
                 self.push_reading(db, decisions, first, read, wanted).await?;
             }
+            self.files.note(kind, fetch);
         }
         for (tally, before) in self.tallies.iter_mut().zip(good_before) {
             tally.emptiness.add(kind, page, tally.good > before);

@@ -1,6 +1,7 @@
 //! Files that are dropped in a folder.
 
 mod arrivals;
+mod copies;
 mod half_written;
 mod names;
 
