@@ -24,7 +24,7 @@ pub(crate) struct Hosts {
     others: Mutex<HashMap<String, Arc<Host>>>,
     /// A start URL of each host that has any.
     starts: HashMap<String, Url>,
-    /// The private hosts that a file or a query has linked to.
+    /// The hosts that a file or a query has linked to.
     entered: Mutex<HashSet<String>>,
     clients: Arc<Clients>,
     zones: Zones,
@@ -106,8 +106,8 @@ impl Hosts {
         let (what, from, detour) = match cause {
             Cause::Source => return Ok(()),
             // A file or a query is the user's own list, as `start_file` is, and has no host to look up.
-            Cause::Link(page) if !matches!(page.scheme(), "http" | "https") => {
-                locked(&self.entered).insert(name_of(url).to_owned());
+            Cause::Link(page) if matches!(page.scheme(), "file" | "s3" | "gs" | "az" | "query") => {
+                self.note_entry(url);
                 return Ok(());
             }
             Cause::Link(page) => ("link", page, self.detours.end_of(page)),
@@ -147,6 +147,13 @@ impl Hosts {
         match tokio::time::timeout(limit, self.zones.of(url, self.clients.route(url).1)).await {
             Ok(zone) => zone.map_err(|error| Failure::of_lookup(name_of(url), &error.to_string())),
             Err(_) => Err(Failure::of_lookup(name_of(url), &format!("no answer within {limit:?} (connect_timeout)"))),
+        }
+    }
+
+    /// A file or a query links to this URL, so its host is believed to be private as a start's is.
+    pub fn note_entry(&self, url: &Url) {
+        if self.of(url).is_some() {
+            locked(&self.entered).insert(name_of(url).to_owned());
         }
     }
 

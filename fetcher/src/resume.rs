@@ -43,6 +43,7 @@ pub(crate) async fn restore(crawl: &Crawl, hosts: &Hosts, discovery: &mut Discov
             reading => reading?,
         };
         discovery.add_links(&fetch, &mut reading);
+        reading.links().iter().filter(|_| !fetch.is_of_the_web()).for_each(|link| hosts.note_entry(&link.request.url));
         let parent = Some(Arc::new(fetch.request.url));
         for link in reading.links().iter().filter(|_| reads_parents) {
             let from_parent = || Inherited { parent: parent.clone(), carry: link.carry.clone() };

@@ -217,3 +217,22 @@ fn a_file_of_links_is_taken_again_until_its_pages_are_read_and_not_within_a_resu
     project.creel("run", 0).prints("no new file");
     assert_eq!(project.value("SELECT name, amount FROM shop.names, shop.items"), "a|1");
 }
+
+#[test]
+fn a_private_site_that_a_file_led_to_may_link_on_in_a_resumed_run() {
+    let (site, project) = (Site::new(), in_drop("load = 'append'"));
+    let item = "follow = [{ field = 'id', page = 'item' }]\n[pages.item]\nnext = { json = '$.next' }\n\
+                [tables.names]\npage = 'item'\nkey = 'name'\ncolumns.name.json = '$.name'";
+    project.edit("[tables.items]", &format!("{item}\n[tables.items]"));
+    project.edit("[pages.file]", "fetch = { hosts = ['127.0.0.1'], rate = 'unlimited' }\n[pages.file]");
+    project.write("drop/1.csv", csv(&format!("{},1", site.url("/a"))));
+    site.json("/a", r#"{"name": "a", "next": "/b"}"#);
+    site.json("/b", r#"{"name": "b"}"#);
+    let (held, run) = (site.hold("/b"), project.spawn("run"));
+    eventually("the second page is asked for", || site.requests().contains(&"/b".to_owned()));
+    kill(Pid::from_raw(run.id().cast_signed()), Signal::SIGTERM).unwrap();
+    Outcome::of_child(run, 1);
+    drop(held);
+    project.creel("run", 0);
+    assert_eq!(project.rows("SELECT name FROM shop.names ORDER BY 1"), ["a", "b"]);
+}
