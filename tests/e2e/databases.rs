@@ -57,7 +57,8 @@ fn values_are_archived_as_the_server_writes_them_and_narrowed_by_the_parser() {
 fn what_is_no_number_or_date_is_rejected() {
     let setup = "CREATE TABLE src.items (id int, amount numeric, ratio float8, at timestamptz, day date);
         INSERT INTO src.items VALUES (1, 'NaN', 1, now(), now()), (2, 1, '-Infinity', now(), now()), (3, 1, 1, 'infinity', now()),
-        (4, 1, 1, now(), '0044-03-15 BC'), (5, 1, 1, '2020-03-15 BC', now()), (6, 1, 1, now(), '12024-01-01'), (7, 1, 1e30, now(), now())";
+        (4, 1, 1, now(), '0044-03-15 BC'), (5, 1, 1, '2020-03-15 BC', now()), (6, 1, 1, now(), '12024-01-01'), (7, 1, 1e30, now(), now()),
+        (8, 1, 1, '9999-12-31 12:00', now())";
     let columns = "key = ['id']\n[tables.items.columns]\nid = { field = 'id', type = 'integer' }
         amount = { field = 'amount', type = 'money' }\nratio = { field = 'ratio', type = 'decimal' }
         at = { field = 'at', type = 'timestamp' }\nday = { field = 'day', type = 'date' }";
@@ -65,7 +66,9 @@ fn what_is_no_number_or_date_is_rejected() {
     project.creel("run", 0);
     assert_eq!(project.value("SELECT id, ratio FROM shop.items"), format!("7|1{}", "0".repeat(30)));
     let reasons = project.rows("SELECT reason, count(*) FROM creel.rejects GROUP BY 1 ORDER BY 1");
-    assert_eq!(reasons, ["BAD_DATE|4", "BAD_NUMBER|2"]);
+    assert_eq!(reasons, ["BAD_DATE|5", "BAD_NUMBER|2"]);
+    let detail = project.value("SELECT detail FROM creel.rejects WHERE raw_value LIKE '9999%'");
+    assert!(detail.contains("9999-12-30") && detail.contains("null_if"), "{detail}");
 }
 
 #[test]

@@ -61,7 +61,8 @@ pub fn read(
             .map_or_else(|| written::read(text, language, column), Ok)
             .or_else(|flaw| rfc_2822(text).or_else(relative).ok_or_else(|| bad(&flaw.to_string()))),
     }?;
-    value(column, moment).ok_or_else(|| bad("is outside the years 1 to 9999"))
+    let range = if column.kind == Type::Date { "the years 1 to 9999" } else { "0001-01-01 to 9999-12-30 22:00 in UTC" };
+    value(column, moment).ok_or_else(|| bad(&format!("is outside {range}; if it means none, add it to `null_if`")))
 }
 
 fn value(column: &Column, moment: Moment) -> Option<Value> {
