@@ -67,12 +67,17 @@ pub struct Planner<'a> {
     zone: &'a TimeZone,
     /// A run replaces whole dates, so it must ask for each from its midnight.
     is_by_day: bool,
+    /// Likewise for partitions that only a whole step holds.
+    is_by_step: bool,
 }
 
 impl<'a> Planner<'a> {
     pub fn of(source: &'a Source) -> Option<Self> {
         let is_by_day = source.tables.iter().any(|table| table.partition_day().is_some());
-        Some(Self { incremental: source.incremental.as_ref()?, zone: &source.timezone, is_by_day })
+        let incremental = source.incremental.as_ref()?;
+        let is_by_step = matches!(incremental.axis, Axis::Times { step: Some(_), .. })
+            && source.tables.iter().any(|table| source.is_replaced_by_step(table));
+        Some(Self { incremental, zone: &source.timezone, is_by_day, is_by_step })
     }
 
     /// Oldest first, and none ends after `now`.
@@ -90,21 +95,26 @@ impl<'a> Planner<'a> {
                 return Box::new([window(Span::Ids { start: reached.max(start) })].into_iter());
             }
         };
+        let anchor = self.whole_days((origin, origin), now).0;
+        let widened = |range| self.whole_steps(self.whole_days(range, now), anchor, now);
         if backfill.is_asked_for() {
-            let range = self.whole_days((backfill.start.unwrap_or(origin), backfill.end.unwrap_or(now).min(now)), now);
+            let range = widened((backfill.start.unwrap_or(origin), backfill.end.unwrap_or(now).min(now)));
+            let anchor = if self.is_by_step { anchor } else { range.0 };
             let covered = standing.covered.clone();
             let is_due = move |step: &Range| backfill.refetch || covered.reach(step.0) < step.1;
-            return Box::new(self.cut(range, range.0).filter(is_due).map(move |step| window(self.span(step))));
+            return Box::new(self.cut(range, anchor).filter(is_due).map(move |step| window(self.span(step))));
         }
-        let again = standing.watermark.and_then(Mark::time).map(|watermark| {
-            let start = lookback.map_or(Some(watermark), |length| self.moved(watermark, length, -1));
-            (start.unwrap_or(origin).max(origin), standing.covered.reach(watermark).min(now))
-        });
+        // Before every gap, and not only the watermark, which stays behind while a run waits or a step is partial.
+        let looking_back = |(start, end): Range| {
+            let start = lookback.map_or(Some(start), |length| self.moved(start, length, -1));
+            (start.unwrap_or(origin).max(origin), end)
+        };
         // A cursor that has seen no row yet is still at the start.
-        let again = again.or(self.incremental.cursor.map(|_| (origin, standing.covered.reach(origin).min(now))));
-        let due = standing.covered.gaps((origin, now)).chain(again).filter(|(start, end)| start < end);
-        let Ranges(due) = due.map(|range| self.whole_days(range, now)).collect();
-        let anchor = self.whole_days((origin, origin), now).0;
+        let cursor = self.incremental.cursor.map(|_| standing.watermark.and_then(Mark::time).unwrap_or(origin));
+        let again = cursor.map(|cursor| (cursor, standing.covered.reach(cursor).min(now)));
+        let is_some_time = |(start, end): &Range| start < end;
+        let due = standing.covered.gaps((origin, now)).filter(is_some_time).chain(again);
+        let Ranges(due) = due.map(looking_back).filter(is_some_time).map(widened).collect();
         Box::new(
             due.into_iter().flat_map(move |range| self.cut(range, anchor)).map(move |step| window(self.span(step))),
         )
@@ -147,14 +157,31 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Cuts at each whole number of steps after `anchor`, which is not after the range's start. Each cut is counted
-    /// from the anchor, so months that begin on a 31st come back to it.
-    fn cut(&self, (start, end): Range, anchor: Timestamp) -> impl Iterator<Item = Range> + Send + use<'_, 'a> {
+    fn whole_steps(&self, (start, end): Range, anchor: Timestamp, now: Timestamp) -> Range {
+        if !self.is_by_step {
+            return (start, end);
+        }
+        let [first, last] = [start, end].map(|time| self.cuts_up_to(time, anchor));
+        let last = last + i64::from(self.nth_cut(anchor, last) < end);
+        (self.nth_cut(anchor, first), self.nth_cut(anchor, last).min(now))
+    }
+
+    /// Each cut is counted from the anchor, so months that begin on a 31st come back to it.
+    fn nth_cut(&self, anchor: Timestamp, count: i64) -> Timestamp {
         let step = if let Axis::Times { step, .. } = self.incremental.axis { step } else { None };
-        let cut = move |count| step.and_then(|step| self.moved(anchor, step, count)).unwrap_or(Timestamp::MAX);
-        let passed =
-            (0..40).rev().map(|bit| 1 << bit).fold(0, |n, more| if cut(n + more) <= start { n + more } else { n });
-        let ends = (passed + 1..).map(move |count| cut(count).min(end));
+        let beyond = if count < 0 { Timestamp::MIN } else { Timestamp::MAX };
+        step.and_then(|step| self.moved(anchor, step, count)).unwrap_or(beyond)
+    }
+
+    /// The number of the last cut that is not after `time`.
+    fn cuts_up_to(&self, time: Timestamp, anchor: Timestamp) -> i64 {
+        let halves = (0..=40).rev().map(|bit| 1 << bit);
+        halves.fold(-(1 << 40), |n, more| if self.nth_cut(anchor, n + more) <= time { n + more } else { n })
+    }
+
+    /// Cuts at each whole number of steps from `anchor`.
+    fn cut(&self, (start, end): Range, anchor: Timestamp) -> impl Iterator<Item = Range> + Send + use<'_, 'a> {
+        let ends = (self.cuts_up_to(start, anchor) + 1..).map(move |count| self.nth_cut(anchor, count).min(end));
         let steps = ends.scan(start, move |from, to| (*from < end).then(|| (std::mem::replace(from, to), to)));
         steps.filter(|(from, to)| from < to)
     }

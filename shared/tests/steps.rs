@@ -49,10 +49,67 @@ fn random_histories_are_planned_with_no_gap_and_no_needless_step() {
         let case = format!("{zone} {step} {lookback}h {earlier:?} {steps:?}");
         assert_eq!(steps[0].0, (watermark - SignedDuration::from_hours(lookback)).max(origin), "{case}");
         assert!(steps.windows(2).all(|pair| pair[0].1 <= pair[1].0), "{case}");
-        assert!(
-            steps.iter().all(|(start, end)| start < end && (*start < watermark || covered.reach(*start) == *start)),
-            "{case}"
-        );
+        let is_near_a_gap = |time| covered.reach(time) <= time + SignedDuration::from_hours(lookback);
+        assert!(steps.iter().all(|(start, end)| start < end && is_near_a_gap(*start)), "{case}");
+        let asked = Ranges::from_iter(steps.iter().copied());
+        for gap in earlier.iter().map(|range| range.1).filter(|end| covered.reach(*end) == *end && *end > origin) {
+            assert!(asked.reach((gap - SignedDuration::from_hours(lookback)).max(origin)) > gap, "{case}");
+        }
         assert_eq!(Ranges::from_iter(earlier.into_iter().chain(steps)).reach(origin), now, "{case}");
+    }
+}
+
+fn with_table(incremental: &str, query: &str, table: &str) -> Result<Source, String> {
+    let text = format!(
+        "[incremental]\n{incremental}\n[pages.p]\nstart = 'https://a.example/?{query}'\n[tables.t]\npage = 'p'\n{table}\n\
+         columns.id = {{ json = '$.id', type = 'integer' }}\ncolumns.day = {{ json = '$.day', type = 'date' }}"
+    );
+    Source::read("a", "a.toml", text.as_bytes()).map_err(|problems| problems.to_string())
+}
+
+#[test]
+fn a_partition_is_asked_for_whole() {
+    let day = |day: &str| format!("{day}T00:00Z").parse::<Timestamp>().unwrap();
+    let covered = Ranges::from_iter([(day("2025-01-01"), day("2025-03-10"))]);
+    let (standing, now) = (Standing { covered, ..Standing::default() }, day("2025-03-12"));
+    let backfill = Backfill { start: Some(day("2024-11-05")), end: Some(day("2024-11-06")), refetch: true };
+    let (days, months) = (["2025-03-10", "2024-11-05", "2024-11-06"], ["2025-03-01", "2024-11-01", "2024-12-01"]);
+    for (query, by, edges) in [("${start}", "day", days), ("${start}", "id", months), ("${start:%Y-%m}", "day", months)]
+    {
+        let table = format!("load = 'partition'\npartition_by = '{by}'");
+        let source = with_table("start = 2025-01-01\nstep = '1mo'", query, &table).unwrap();
+        let [again, start, end] = edges.map(day);
+        assert_eq!(planned(&source, &standing, now), [(again, now)], "{query} {by}");
+        let planner = Planner::of(&source).unwrap();
+        let old: Vec<_> = planner.steps(&standing, backfill, now).filter_map(|window| window.span.times()).collect();
+        assert_eq!(old, [(start, end)], "{query} {by}");
+    }
+}
+
+#[test]
+fn a_load_mode_that_the_windows_would_spoil_is_refused() {
+    let refusal = |incremental, query, table| with_table(incremental, query, table).err().unwrap_or_default();
+    let (by_id, by_page) = ("cursor = 't.id'", "load = 'by_page'");
+    assert!(refusal(by_id, "${start}", "load = 'partition'\npartition_by = 'day'").contains("only its newest rows"));
+    assert_eq!(refusal(by_id, "${start}", "load = 'partition'\npartition_by = 'id'"), "");
+    for again in [by_id, "lookback = '1h'", "full_every = '1d'"] {
+        assert!(refusal(again, "${start}", by_page).contains("twice"), "{again}");
+    }
+    assert_eq!(refusal("start = 2025-01-01\nstep = '1d'\nlookback = '1h'", "${start:%F}", by_page), "");
+}
+
+#[test]
+fn equal_rows_of_two_windows_are_one_fact_only_if_requests_overlap_and_rows_are_dated_finely_enough() {
+    let timed = "load = 'append'\ncolumns.at = { json = '$.at', type = 'timestamp' }";
+    for (query, table, repeats) in [
+        ("${start}&${end}", timed, false),
+        ("${start:%F}", timed, false),
+        ("${start}", timed, true),
+        ("${start:%s}&${last:%s}", timed, true),
+        ("${start:%s}&${last:%s}", "load = 'append'", false),
+        ("${start:%F}&${last:%F}", "load = 'append'", true),
+    ] {
+        let source = with_table("start = 2025-01-01\nstep = '7d'", query, table).unwrap();
+        assert_eq!(source.repeats_across_windows(&source.tables[0]), repeats, "{query} {table}");
     }
 }

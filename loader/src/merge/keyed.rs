@@ -83,7 +83,7 @@ fn plan_absences(merge: &Merge) -> String {
         "INSERT INTO {changes} ({key}, _fetched_at, _creel_change)
          SELECT {old_key}, {seen_at}, 
              CASE WHEN u.request IS NULL AND r._creel_mask IS NULL AND (m.path IS NULL OR p.request IS NOT NULL)
-                 THEN 'gone' ELSE 'kept' END
+                 AND NOT {may_be_earlier} THEN 'gone' ELSE 'kept' END
          FROM {covered} o {join_homes} {join_shelters}
          LEFT JOIN (SELECT DISTINCT {key}, _creel_mask FROM {refused}) r ON {was_refused}
          LEFT JOIN (SELECT DISTINCT request FROM {PAGES}) p ON p.request = {HOME}
@@ -92,6 +92,7 @@ fn plan_absences(merge: &Merge) -> String {
                  AND NOT EXISTS (SELECT FROM {current} o {join_homes} WHERE {HOME} = s.request)
          ) m ON m.path = {home_path}
          WHERE NOT EXISTS (SELECT FROM {staged} n WHERE {was_staged});",
+        may_be_earlier = merge.may_be_earlier(),
         unread_path = path_of("s.request"),
         home_path = path_of(HOME),
         current = into.current,

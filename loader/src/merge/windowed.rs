@@ -5,6 +5,7 @@ use creel_shared::window::{Edge, Pass};
 
 use super::Merge;
 use crate::db::{Db, Result};
+use crate::layout::Layout;
 use crate::sql::{Ident, literal};
 use crate::stage::PAGES;
 
@@ -63,18 +64,34 @@ impl Merge<'_> {
     /// overlap. Windows are cut in many ways, so one fact comes under many requests.
     pub(super) fn could_be_given_again(&self, request: &str) -> String {
         let Some((start, end)) = self.window.and_then(|window| window.span.times()) else { return "true".to_owned() };
-        let (source, start, end) = (literal(&self.layout.source.name), literal(start), literal(end));
-        let overlaps = format!(
-            "source = {source} AND (window_end <= {start}::timestamptz OR window_start >= {end}::timestamptz) IS NOT TRUE"
-        );
+        if self.layout.source.repeats_across_windows(self.layout.table) {
+            return "true".to_owned();
+        }
+        let (start, end) = (literal(start), literal(end));
+        let overlaps = self.is_from_a_run(&format!(
+            "(window_end <= {start}::timestamptz OR window_start >= {end}::timestamptz) IS NOT TRUE"
+        ));
         // All of a query's windows go by one name, and are not one request.
         let query = self.layout.source.pages[self.layout.table.page].query.as_ref();
         let has_own_name = !query.is_some_and(|query| query.text.names_window());
-        format!(
-            "({has_own_name} AND {request} IN (SELECT request FROM {PAGES}) OR o._run_id IN (
-                 SELECT id FROM creel.runs WHERE {overlaps} UNION SELECT id FROM {} WHERE {overlaps}))",
-            self.ledger.runs,
-        )
+        format!("({has_own_name} AND {request} IN (SELECT request FROM {PAGES}) OR {overlaps})")
+    }
+
+    /// Whether the `snapshot` row `o` may be of a time before this full pass, which then says nothing of it: it came
+    /// by an older backfill, or `start` has moved since.
+    pub(super) fn may_be_earlier(&self) -> String {
+        let Layout { source, table, .. } = self.layout;
+        match self.window.and_then(|window| window.span.times()) {
+            Some((start, _)) if table.load == Load::Snapshot && source.is_windowed(table) => {
+                self.is_from_a_run(&format!("window_start < {}::timestamptz", literal(start)))
+            }
+            _ => "false".to_owned(),
+        }
+    }
+
+    fn is_from_a_run(&self, condition: &str) -> String {
+        let chosen = format!("WHERE source = {} AND {condition}", literal(&self.layout.source.name));
+        format!("o._run_id IN (SELECT id FROM creel.runs {chosen} UNION SELECT id FROM {} {chosen})", self.ledger.runs)
     }
 
     /// How many of the table's keys the run has neither as a row nor as a reject.

@@ -52,6 +52,14 @@ fn a_day_that_is_backfilled_again_however_it_is_cut_does_not_double() {
 }
 
 #[test]
+fn facts_that_a_request_gives_from_beyond_its_window_do_not_double() {
+    let shop = three_days("load = 'append'");
+    shop.project.edit("&to=${end}", "&to=2030-01-01T00:00:00Z");
+    shop.project.creel("run --end 2025-01-04", 0);
+    assert_eq!(shop.loaded().len(), 12);
+}
+
+#[test]
 fn equal_facts_of_different_days_each_count() {
     let shop = three_days("load = 'append'");
     shop.project.edit(&super::COLUMNS[..super::COLUMNS.find("amount").unwrap()], "");

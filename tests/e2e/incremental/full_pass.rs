@@ -55,3 +55,16 @@ fn a_full_pass_that_lacks_a_step_removes_none_of_its_rows_and_is_made_again() {
         ["partial", "succeeded"]
     );
 }
+
+#[test]
+fn a_full_pass_keeps_what_was_backfilled_from_before_its_start() {
+    let mut shop = Orders::new("start = 2025-01-01\nfull_every = '1ms'", "key = 'id'\nload = 'snapshot'");
+    shop.put(1, "2024-06-01T00:00:00Z", 1);
+    shop.put(2, "2025-06-01T00:00:00Z", 1);
+    shop.project.creel("run --start 2024-01-01 --end 2025-01-01", 0);
+    shop.project.creel("run", 0);
+    shop.remove(2);
+    shop.project.creel("run", 0).prints("1 removed");
+    assert_eq!(shop.loaded(), ["1|1"]);
+    shop.rebuilds();
+}
