@@ -48,8 +48,9 @@ fn watermark(runs: &[Run]) -> Option<(Mark, RunId)> {
     let runs = || runs.iter().filter(|run| run.has_succeeded && run.window_origin.is_like(latest));
     let origin = runs().map(|run| run.window_origin).max()?;
     let gap = origin.time().map(|origin| Mark::Time(covered(runs()).reach(origin)));
-    let reached = runs().filter_map(|run| Some((run.reached?, run.id)));
-    let in_reach = reached.filter(|(mark, _)| *mark >= origin && gap.is_none_or(|gap| *mark <= gap));
+    // Each by its own `start`, so that moving that forward takes no watermark away.
+    let reached = runs().filter_map(|run| Some((run.reached.filter(|mark| *mark >= run.window_origin)?, run.id)));
+    let in_reach = reached.filter(|(mark, _)| gap.is_none_or(|gap| *mark <= gap));
     in_reach.max_by_key(|&(mark, run)| (mark, std::cmp::Reverse(run)))
 }
 

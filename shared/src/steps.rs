@@ -110,8 +110,8 @@ impl<'a> Planner<'a> {
             (start.unwrap_or(origin).max(origin), end)
         };
         // A cursor that has seen no row yet is still at the start.
-        let cursor = self.incremental.cursor.map(|_| standing.watermark.and_then(Mark::time).unwrap_or(origin));
-        let again = cursor.map(|cursor| (cursor, standing.covered.reach(cursor).min(now)));
+        let reached = standing.watermark.and_then(Mark::time).map_or(origin, |time| time.max(origin));
+        let again = self.incremental.cursor.map(|_| (reached, standing.covered.reach(reached).min(now)));
         let is_some_time = |(start, end): &Range| start < end;
         let due = standing.covered.gaps((origin, now)).filter(is_some_time).chain(again);
         let Ranges(due) = due.map(looking_back).filter(is_some_time).map(widened).collect();
@@ -129,6 +129,14 @@ impl<'a> Planner<'a> {
         };
         let is_due = now.duration_since(standing.whole_at?) >= every;
         is_due.then(|| Window { span, pass: Pass::Full, origin: self.incremental.origin() })
+    }
+
+    /// Whether a window that ends here is a whole step, so that its command had more to ask for.
+    pub fn ends_a_step(&self, time: Timestamp) -> bool {
+        self.incremental.origin().time().is_some_and(|origin| {
+            let anchor = self.whole_days((origin, origin), time).0;
+            self.nth_cut(anchor, self.cuts_up_to(time, anchor)) == time
+        })
     }
 
     /// The spans that a run's requests are made for. A full pass is one run, but asks a step at a time.

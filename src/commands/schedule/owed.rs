@@ -2,18 +2,27 @@
 
 use creel_shared::archive::{Archive, ArchiveError, Ending, RunEnd};
 use creel_shared::project::Schedule;
+use creel_shared::steps::Planner;
 use jiff::Timestamp;
 
 /// It is, if its last run is open, or none has made it current since the last of its times.
-pub async fn is_owed(archive: &Archive, schedule: &Schedule, now: Timestamp) -> Result<bool, ArchiveError> {
+pub async fn is_owed(
+    archive: &Archive,
+    schedule: &Schedule,
+    planner: Option<Planner<'_>>,
+    now: Timestamp,
+) -> Result<bool, ArchiveError> {
     let mut runs = archive.runs().await?;
     // A run by a clock that was ahead must not silence the source until that time comes.
     runs.retain(|run| run.start() <= now);
     let is_current = |time| schedule.next_after(time).is_none_or(|next| next > now);
+    // A stop between two steps leaves no open run, and the steps that should have followed must not wait.
+    let is_last =
+        |end: &RunEnd| !planner.as_ref().zip(end.window_end).is_some_and(|(steps, end)| steps.ends_a_step(end));
     for (age, run) in runs.iter().rev().enumerate() {
         match archive.end(*run).await {
             Ok(None) if age == 0 => break,
-            Ok(Some(end)) if reach(&end).is_some_and(is_current) => return Ok(false),
+            Ok(Some(end)) if is_last(&end) && reach(&end).is_some_and(is_current) => return Ok(false),
             Err(error) if !error.is_loss() => return Err(error),
             _ if !is_current(run.start()) => break,
             _ => {}
@@ -30,6 +39,7 @@ fn reach(end: &RunEnd) -> Option<Timestamp> {
 #[cfg(test)]
 mod tests {
     use creel_shared::archive::{Command, Format};
+    use creel_shared::project::Source;
     use creel_shared::run_id::RunId;
     use jiff::tz::TimeZone;
 
@@ -41,6 +51,9 @@ mod tests {
 
     /// At noon on the 18th, by "0 6 * * *". A run is its start, and the end of its window if it has one.
     async fn owed(ending: Ending, runs: &[(&str, Option<&str>)]) -> bool {
+        let text = "[incremental]\nstart = 2026-06-18T07:00:00Z\nstep = '2h'\n[pages.p]\nstart = 'https://a.example/${start}'\n\
+                    [tables.t]\npage = 'p'\nkey = 'url'\ncolumns.url.meta = 'url'";
+        let source = Source::read("shop", "shop.toml", text.as_bytes()).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let archive = Archive::open(folder.path(), "shop").unwrap();
         for (start, window_end) in runs {
@@ -59,7 +72,14 @@ mod tests {
             };
             archive.write_end(RunId::first_at(end.started_at), &end).await.unwrap();
         }
-        is_owed(&archive, &Schedule::parse("0 6 * * *", &TimeZone::UTC).unwrap(), june("18T12:00")).await.unwrap()
+        is_owed(
+            &archive,
+            &Schedule::parse("0 6 * * *", &TimeZone::UTC).unwrap(),
+            Planner::of(&source),
+            june("18T12:00"),
+        )
+        .await
+        .unwrap()
     }
 
     #[tokio::test]
@@ -67,6 +87,13 @@ mod tests {
         assert!(owed(Ending::Finished, &[]).await);
         assert!(owed(Ending::Finished, &[("01T06:00", None), ("18T05:59", None)]).await);
         assert!(!owed(Ending::Finished, &[("01T06:00", None), ("18T06:00", None)]).await);
+    }
+
+    #[tokio::test]
+    async fn the_steps_that_a_stop_left_undone_are_owed() {
+        let (whole, last) = (("18T11:30", Some("18T09:00")), ("18T11:31", Some("18T11:30")));
+        assert!(owed(Ending::Finished, &[whole]).await);
+        assert!(!owed(Ending::Finished, &[whole, last]).await);
     }
 
     #[tokio::test]

@@ -12,7 +12,7 @@ use creel_shared::archive::{ArchiveError, Command};
 use creel_shared::project::{Schedule, Settings};
 use creel_shared::response::now;
 use creel_shared::secret::Vault;
-use creel_shared::steps::Backfill;
+use creel_shared::steps::{Backfill, Planner};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
@@ -87,7 +87,7 @@ impl Turn {
     async fn serve(&self) -> Result<()> {
         let Self { console, stop, settings, ready, schedule } = self;
         let project = &Project { settings: settings.clone(), sources: vec![ready.clone()] };
-        if !stop.or(is_owed(&project.archive(ready)?, schedule, now())).await? {
+        if !stop.or(is_owed(&project.archive(ready)?, schedule, Planner::of(&ready.source), now())).await? {
             return stop.or(self.load_waiting(project)).await;
         }
         Run { console, stop, project, ready, command: Command::Run }.source(Backfill::default()).await.map(drop)

@@ -182,3 +182,16 @@ fn mistakes_in_the_section_are_named() {
     shop.project.edit("[incremental]\nstart = 2025-01-01\nstep = '1d'", "");
     shop.project.creel("run --start 2025-01-02", 2).complains("no [incremental] section");
 }
+
+#[test]
+fn moving_start_past_a_cursor_keeps_the_watermark_and_still_waits_for_late_rows() {
+    let shop = Orders::new("start = 2025-01-01\ncursor = 'orders.at'", "key = 'id'");
+    shop.put(1, "2025-01-02T00:00:00Z", 1);
+    shop.project.creel("run --end 2025-02-01", 0);
+    shop.project.edit("2025-01-01", "2025-03-01");
+    shop.project.creel("run", 0);
+    assert_eq!(shop.watermark().unwrap(), "2025-01-02T00:00:00Z");
+    shop.put(2, "2025-03-02T00:00:00Z", 1);
+    shop.project.creel("run", 0);
+    assert_eq!(shop.loaded(), ["1|1", "2|1"]);
+}
