@@ -10,8 +10,12 @@ use crate::sql::{Ident, literal};
 use crate::stage::PAGES;
 
 impl Merge<'_> {
+    /// Whether the run has only part of the table. Beside windowed pages there may be others that are read whole.
     pub fn is_a_step(&self) -> bool {
+        let (source, own) = (self.layout.source, self.layout.table.page);
+        let windowed: Vec<usize> = (0..source.pages.len()).filter(|kind| source.pages[*kind].names_window()).collect();
         self.window.is_some_and(|window| window.pass == Pass::Step)
+            && (windowed.is_empty() || windowed.iter().any(|kind| *kind == own || source.leads_to(*kind, own)))
     }
 
     /// Whether the run removes absent rows if it is complete. A step is never the whole of a `snapshot`.

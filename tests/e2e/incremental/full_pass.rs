@@ -68,3 +68,21 @@ fn a_full_pass_keeps_what_was_backfilled_from_before_its_start() {
     assert_eq!(shop.loaded(), ["1|1"]);
     shop.rebuilds();
 }
+
+#[test]
+fn a_snapshot_of_a_page_that_no_window_narrows_needs_no_full_pass() {
+    let shop = Orders::new("start = 2025-01-01", "key = 'id'\nload = 'snapshot'");
+    let all = shop.server.url("/?first=0");
+    shop.project.edit(
+        "[tables.orders]",
+        &format!(
+            "[pages.all]\nstart = '{all}'\n[tables.ids]\npage = 'all'\nrows.json = '$[*]'\nkey = 'id'\nload = 'snapshot'\n\
+             columns.id.json = '$.id'\n[tables.orders]"
+        ),
+    );
+    (1..=2).for_each(|id| shop.put(id, minutes_ago(1), 1));
+    shop.project.creel("run", 0);
+    shop.remove(1);
+    shop.project.creel("run", 0);
+    assert_eq!((shop.project.rows("SELECT id FROM shop.ids"), shop.loaded().len()), (vec!["2".to_owned()], 2));
+}
