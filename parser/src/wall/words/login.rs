@@ -2,6 +2,19 @@
 
 use super::{Names, Phrases};
 
+/// "Log in" in other languages.
+#[rustfmt::skip]
+const ELSEWHERE: &str = concat!(
+    "connexion|se connecter|connectez vous|identifiez vous|anmelden|anmeldung|einloggen|inloggen|aanmelden|",
+    "iniciar sesión|inicia sesión|inicio de sesión|iniciar sessão|accedi|logga in|log ind|logg inn|kirjaudu|",
+    "kirjaudu sisään|",
+    "zaloguj się|logowanie|přihlášení|přihlásit se|prihlásenie|bejelentkezés|autentificare|prijava|giriş yap|",
+    "oturum aç|σύνδεση|вход|войти|авторизация|вхід|увійти|",
+    "登录|登入|用户登录|ログイン|サインイン|로그인|đăng nhập|เข้าสู่ระบบ|تسجيل الدخول|התחברות|लॉग इन|",
+    "prisijungti|prisijungimas|logi sisse|sisselogimine|pieslēgties|prijavite se|пријава|innskráning|inicia la sessió|",
+    "daxil ol|кіру|mag log in|লগ ইন|লগইন",
+);
+
 #[rustfmt::skip]
 pub static HEADLINES: Names = Names::new(&[
     "log in|login|log on|sign in|signin|please log in|please login|please sign in|login required|sign in required",
@@ -9,28 +22,15 @@ pub static HEADLINES: Names = Names::new(&[
     "log in or sign up|sign in or register|login or register|log in to your account|login to your account",
     "sign in to your account|log in to continue|sign in to continue|session expired|your session has expired",
     "password required",
-    "connexion|se connecter|connectez vous|identifiez vous|anmelden|anmeldung|einloggen|inloggen|aanmelden",
-    "iniciar sesión|inicia sesión|inicio de sesión|iniciar sessão|accedi|logga in|log ind|logg inn|kirjaudu",
-    "kirjaudu sisään",
-    "zaloguj się|logowanie|přihlášení|přihlásit se|prihlásenie|bejelentkezés|autentificare|prijava|giriş yap",
-    "oturum aç|σύνδεση|вход|войти|авторизация|вхід|увійти",
-    "登录|登入|用户登录|ログイン|サインイン|로그인|đăng nhập|เข้าสู่ระบบ|تسجيل الدخول|התחברות|लॉग इन",
-    "prisijungti|prisijungimas|logi sisse|sisselogimine|pieslēgties|prijavite se|пријава|innskráning|inicia la sessió",
-    "daxil ol|кіру|mag log in|লগ ইন|লগইন|members only",
+    "members only",
+    ELSEWHERE,
 ]);
 
 /// A headline that holds one of these, over a password field, is about logging in.
 #[rustfmt::skip]
 pub static WORDS: Phrases = Phrases::new(&[
     "log in|login|log on|logon|sign in|signin|sign on|authenticate|authentication|password protected|entrar|masuk|ورود",
-    "connexion|se connecter|connectez vous|identifiez vous|anmelden|anmeldung|einloggen|inloggen|aanmelden",
-    "iniciar sesión|inicia sesión|inicio de sesión|iniciar sessão|accedi|logga in|log ind|logg inn|kirjaudu",
-    "kirjaudu sisään",
-    "zaloguj się|logowanie|přihlášení|přihlásit se|prihlásenie|bejelentkezés|autentificare|prijava|giriş yap",
-    "oturum aç|σύνδεση|вход|войти|авторизация|вхід|увійти",
-    "登录|登入|用户登录|ログイン|サインイン|로그인|đăng nhập|เข้าสู่ระบบ|تسجيل الدخول|התחברות|लॉग इन",
-    "prisijungti|prisijungimas|logi sisse|sisselogimine|pieslēgties|prijavite se|пријава|innskráning|inicia la sessió",
-    "daxil ol|кіру|mag log in|লগ ইন|লগইন",
+    ELSEWHERE,
 ]);
 
 /// What the buttons of a single sign-on say.
