@@ -236,3 +236,23 @@ fn a_private_site_that_a_file_led_to_may_link_on_in_a_resumed_run() {
     project.creel("run", 0);
     assert_eq!(project.rows("SELECT name FROM shop.names ORDER BY 1"), ["a", "b"]);
 }
+
+#[test]
+fn a_full_pass_removes_rows_only_while_every_step_has_its_file() {
+    let project = dropping("file:drop/${start:%Y}.csv", "allow_gone = true", "key = 'id'\nload = 'snapshot'");
+    let last_year = jiff::Timestamp::now().strftime("%Y").to_string().parse::<i32>().unwrap() - 1;
+    project.edit(
+        "[pages.file]",
+        &format!("[incremental]\nstart = {last_year}-01-01\nstep = '1y'\nfull_every = '1ms'\n[pages.file]"),
+    );
+    let file = |years_on: i32| format!("drop/{}.csv", last_year + years_on);
+    project.write(&file(0), csv("a,1 b,1"));
+    project.creel("run", 0);
+    project.write(&file(0), csv("a,2"));
+    project.creel("run", 0).prints("no row of items was removed");
+    assert_eq!(project.rows(ITEMS), ["a|2", "b|1"]);
+    // The second is for a test that runs as the year turns.
+    (1..=2).for_each(|years_on| project.write(&file(years_on), csv("c,3")));
+    project.creel("run", 0);
+    assert_eq!(project.rows(ITEMS), ["a|2", "c|3"]);
+}
