@@ -32,6 +32,10 @@ pub(super) fn check_source(name: &str) -> Result<(), String> {
     }
 }
 
+pub fn check_derived_name(name: &str) -> Result<(), String> {
+    check_any(name, MAX_BYTES)
+}
+
 pub(super) fn check_page(name: &str) -> Result<(), String> {
     check_any(name, usize::MAX)
 }

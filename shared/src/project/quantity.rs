@@ -39,10 +39,12 @@ pub(super) fn duration(node: &Node) -> Option<Duration> {
 }
 
 pub(super) fn duration_or_zero(node: &Node) -> Option<Duration> {
-    node.written(r#""500ms", "30s", "2m", "24h" or "30d""#, |text| {
-        let length = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
-        Duration::try_from(length).ok().filter(|length| *length <= 100 * YEAR)
-    })
+    node.written(r#""500ms", "30s", "2m", "24h" or "30d""#, read_duration)
+}
+
+pub fn read_duration(text: &str) -> Option<Duration> {
+    let length = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    Duration::try_from(length).ok().filter(|length| *length <= 100 * YEAR)
 }
 
 pub(super) fn size(node: &Node) -> Option<u64> {
