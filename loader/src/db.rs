@@ -7,12 +7,12 @@ use sqlx::{AssertSqlSafe, PgConnection, Postgres, Row};
 
 use crate::LoadError;
 
-pub(crate) type Result<T> = std::result::Result<T, LoadError>;
+pub type Result<T> = std::result::Result<T, LoadError>;
 
-pub(crate) struct Db(pub PgConnection);
+pub struct Db(pub PgConnection);
 
 /// A statement that takes bound values. Its text must come from the builders in [`crate::sql`].
-pub(crate) fn statement(sql: String) -> Query<'static, Postgres, PgArguments> {
+pub fn statement(sql: String) -> Query<'static, Postgres, PgArguments> {
     // Most statements name a run, so a cached plan would never be used again.
     sqlx::query(AssertSqlSafe(sql)).persistent(false)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 /// A name, displayed in quotes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Ident<'a>(pub &'a str);
+pub struct Ident<'a>(pub &'a str);
 
 impl fmt::Display for Ident<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -13,18 +13,18 @@ impl fmt::Display for Ident<'_> {
 }
 
 /// A value of type text.
-pub(crate) fn literal(text: impl ToString) -> String {
+pub fn literal(text: impl ToString) -> String {
     format!("{}::text", quoted(text))
 }
 
 /// A string constant. The `E` form reads the same whatever `standard_conforming_strings` is.
-pub(crate) fn quoted(text: impl ToString) -> String {
+pub fn quoted(text: impl ToString) -> String {
     format!("E'{}'", text.to_string().replace('\\', "\\\\").replace('\'', "''"))
 }
 
 /// A list of column names.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Columns<'a>(pub Vec<Ident<'a>>);
+pub struct Columns<'a>(pub Vec<Ident<'a>>);
 
 impl<'a> Columns<'a> {
     pub fn and(mut self, names: &[&'a str]) -> Self {

@@ -15,10 +15,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OLDEST_POSTGRES: u32 = 14;
 
 /// Applied in order, and never edited once released: sqlx compares their checksums.
-const MIGRATIONS: [(&str, &str); 3] = [
+const MIGRATIONS: [(&str, &str); 4] = [
     ("ledger", include_str!("../migrations/0001_ledger.sql")),
     ("windows", include_str!("../migrations/0002_windows.sql")),
     ("files", include_str!("../migrations/0003_files.sql")),
+    ("derived", include_str!("../migrations/0004_derived.sql")),
 ];
 
 /// A load may take hours and waits on a fetch, so a role's timeouts must not end it. Compiling its
@@ -27,7 +28,7 @@ const LOAD_SETTINGS: &str = "SET statement_timeout = 0; SET idle_session_timeout
     SET work_mem = '64MB'; SET temp_buffers = '128MB'; SET random_page_cost = 1.1; SET client_min_messages = warning";
 
 pub struct Warehouse {
-    pub(crate) db: Db,
+    pub db: Db,
     pub(crate) url: DatabaseUrl,
 }
 

@@ -8,6 +8,7 @@ fn a_ledger_from_before_windows_is_migrated_and_keeps_its_runs() {
     shop.project.creel("run", 0);
     shop.project.rows(
         "ALTER TABLE creel.runs DROP pass, DROP window_origin, DROP reached; DROP TABLE creel.watermarks, creel._files;
+         DROP TABLE creel.refreshes, creel._derived, creel._captures, creel._marks; DROP FUNCTION creel._note_edit;
          DELETE FROM creel.migrations WHERE version > 1;
          CREATE VIEW public.analysts AS SELECT * FROM creel.runs",
     );

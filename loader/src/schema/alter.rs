@@ -127,6 +127,9 @@ impl Fitted<'_> {
         if has_scope_index && !keeps_scope_index {
             sql.push(format!("DROP INDEX {schema}.{}", live.scope_index));
         }
+        if !self.retyped().is_empty() {
+            sql.extend(catalog::drop_lookups(db, &live.current).await?);
+        }
         match &self.current {
             None => sql.push(ddl::create_current(layout, &live)),
             Some(current) => sql.extend(self.alter_current(current, &live)),

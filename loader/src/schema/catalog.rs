@@ -5,9 +5,12 @@ use serde::Deserialize;
 use crate::db::{Db, Result};
 use crate::sql::literal;
 
+/// Starts the name of each index that is made for the upkeep of derived tables, and made again if it is missing.
+pub const LOOKUP_PREFIX: &str = "_creel_lookup_";
+
 /// A table or view.
 #[derive(Debug, Clone, Deserialize)]
-pub(crate) struct Relation {
+pub struct Relation {
     /// Names and types, in order.
     pub columns: Vec<(String, String)>,
     pub primary_key: Vec<String>,
@@ -36,7 +39,7 @@ impl Relation {
 
 /// A view that reads a relation.
 #[derive(Debug, Deserialize)]
-pub(super) struct Dependent {
+pub struct Dependent {
     /// Qualified, and quoted where it must be.
     pub name: String,
     pub is_plain_view: bool,
@@ -47,7 +50,7 @@ pub(super) struct Dependent {
 }
 
 /// The views that read a relation, but for the one called `except`.
-pub(super) async fn dependents(db: &mut Db, quoted_name: &str, except: &str) -> Result<Vec<Dependent>> {
+pub async fn dependents(db: &mut Db, quoted_name: &str, except: &str) -> Result<Vec<Dependent>> {
     let sql = format!(
         "SELECT format('%I.%I', n.nspname, v.relname) AS name, v.relkind = 'v' AS is_plain_view,
                 array_remove(array_agg(DISTINCT a.attname), NULL) AS columns,
@@ -69,7 +72,7 @@ pub(super) async fn dependents(db: &mut Db, quoted_name: &str, except: &str) -> 
 
 /// The statements that give a new relation of this name the grants and comment of the present one.
 /// Grants on a column carry over if it is among `columns`.
-pub(super) async fn privileges(db: &mut Db, quoted_name: &str, columns: &[&str]) -> Result<Vec<String>> {
+pub async fn privileges(db: &mut Db, quoted_name: &str, columns: &[&str]) -> Result<Vec<String>> {
     let (name, columns) = (literal(quoted_name), literal(serde_json::to_string(columns)?));
     let sql = format!(
         "SELECT format('GRANT %s %s ON %s TO %s %s', g.privilege_type, acl.columns, {name},
@@ -86,4 +89,14 @@ pub(super) async fn privileges(db: &mut Db, quoted_name: &str, columns: &[&str])
          FROM obj_description({name}::regclass, 'pg_class') comment WHERE comment IS NOT NULL"
     );
     db.texts(sql).await
+}
+
+/// The statements that drop a table's lookup indexes, whose method may not suit a column's new type.
+pub(super) async fn drop_lookups(db: &mut Db, quoted_name: &str) -> Result<Vec<String>> {
+    db.texts(format!(
+        "SELECT 'DROP INDEX ' || indexrelid::regclass FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+         WHERE indrelid = to_regclass({}) AND starts_with(relname, '{LOOKUP_PREFIX}')",
+        literal(quoted_name)
+    ))
+    .await
 }

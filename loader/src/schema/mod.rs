@@ -4,7 +4,7 @@
 //! Three things are compared: today's file, the declaration that creel last applied, and the catalog.
 
 mod alter;
-mod catalog;
+pub mod catalog;
 pub(crate) mod ddl;
 mod declaration;
 
