@@ -8,6 +8,7 @@ use creel_shared::run_id::RunId;
 
 use crate::commands::init::Init;
 use crate::commands::raw::RawCommand;
+use crate::commands::refresh::Refresh;
 use crate::commands::rejects::RejectsCommand;
 use crate::commands::test::Test;
 use crate::commands::try_page::Try;
@@ -79,14 +80,14 @@ pub enum Command {
     Try(Try),
     /// Read the saved pages in fixtures/, and show how their rows differ from the expected ones
     Test(Test),
-    /// Fetch and load sources: all of them, unless some are named
+    /// Fetch and load sources (all, unless some are named), then refresh derived tables
     Run {
         #[arg(value_name = "SOURCE")]
         sources: Vec<String>,
         #[command(flatten)]
         range: Range,
     },
-    /// Stay up, and run each source when its `schedule` says
+    /// Stay up, and run each source and refresh each derived table when it is due
     Schedule {
         /// How many sources may run at once
         #[arg(long, value_name = "N", default_value = "16")]
@@ -121,6 +122,8 @@ pub enum Command {
         #[arg(long)]
         accept: bool,
     },
+    /// Bring the tables of derived/*.sql up to date with their queries
+    Refresh(Refresh),
     /// List, read, verify, import and export the raw archive
     #[command(subcommand)]
     Raw(RawCommand),

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use creel_derived::Layers;
 use creel_loader::Loader;
 use creel_loader::cluster::Cluster;
 use creel_parser::Parser;
@@ -18,7 +19,7 @@ use crate::exit::Usage;
 
 pub struct Project {
     pub settings: Arc<Settings>,
-    /// In name order, and never none.
+    /// In name order. There are none only beside derived tables.
     pub sources: Vec<Ready>,
 }
 
@@ -39,6 +40,15 @@ pub fn settings() -> Result<Settings, Problems> {
     Settings::read(here())
 }
 
+pub fn layers() -> Result<Layers, Problems> {
+    Layers::read(here())
+}
+
+/// Whether there are files in `derived/`, good or not.
+pub fn has_definitions() -> bool {
+    !Layers::paths(here()).is_ok_and(|paths| paths.is_empty())
+}
+
 /// The address of the warehouse, starting the private Postgres if the project has no other.
 pub async fn database(settings: &Settings) -> Result<DatabaseUrl> {
     match &settings.database {
@@ -48,7 +58,16 @@ pub async fn database(settings: &Settings) -> Result<DatabaseUrl> {
 }
 
 impl Project {
+    /// For the commands that have nothing to do with derived tables, and do not read their files.
     pub fn open() -> Result<Self> {
+        Ok(Self::beside(Ok(Layers::default()))?.0)
+    }
+
+    pub fn with_layers() -> Result<(Self, Layers)> {
+        Self::beside(layers())
+    }
+
+    fn beside(layers: Result<Layers, Problems>) -> Result<(Self, Layers)> {
         let mut problems = Vec::new();
         let settings = settings().map_err(|Problems(found)| problems.extend(found));
         let mut sources = Vec::new();
@@ -58,15 +77,16 @@ impl Project {
                 Err(Problems(found)) => problems.extend(found),
             }
         }
-        let (Ok(settings), true) = (settings, problems.is_empty()) else {
+        let layers = layers.map_err(|Problems(found)| problems.extend(found));
+        let (Ok(settings), Ok(layers), true) = (settings, layers, problems.is_empty()) else {
             return Err(Problems(problems).once_each().into());
         };
-        if sources.is_empty() {
+        if sources.is_empty() && layers.is_empty() {
             let folder = std::env::current_dir()?;
             let hint = "draft one with `creel init URL`, write sources/NAME.toml, point at a project with -C DIR, or try `creel demo`";
             return Err(Usage(format!("{} has no sources; {hint}", folder.display())).into());
         }
-        Ok(Self { settings: Arc::new(settings), sources })
+        Ok((Self { settings: Arc::new(settings), sources }, layers))
     }
 
     pub fn source(&self, name: &str) -> Result<&Ready, Usage> {

@@ -12,7 +12,7 @@ use creel_shared::window::Pass;
 
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::project::{Project, Ready};
+use crate::project::{self, Project, Ready};
 use crate::{logging, progress, summary};
 
 pub async fn run(console: &Console, name: &str, accept: Option<RunId>, note: Option<String>) -> Result<Exit> {
@@ -23,12 +23,27 @@ pub async fn run(console: &Console, name: &str, accept: Option<RunId>, note: Opt
     if let Some(run) = accept {
         loader.accept(run, note).await?;
     }
-    load(console, ready, &mut loader, if accept.is_some() { Rejudge::IfChanged } else { Rejudge::Last }).await
+    let rejudge = if accept.is_some() { Rejudge::IfChanged } else { Rejudge::Last };
+    let loaded = with_progress(&ready.source, &mut loader, rejudge).await?;
+    let exit = tell(console, ready, &mut loader, &loaded).await?;
+    if loaded.reports.iter().any(|report| report.status.is_published()) {
+        console.summary(refresh_step(console).as_slice())?;
+    }
+    Ok(exit)
+}
+
+/// For a command that publishes rows and refreshes nothing.
+pub(super) fn refresh_step(console: &Console) -> Option<String> {
+    project::has_definitions().then(|| format!("Next, for the derived tables: {}", console.command("refresh")))
 }
 
 pub(super) async fn load(console: &Console, ready: &Ready, loader: &mut Loader, rejudge: Rejudge) -> Result<Exit> {
+    let loaded = with_progress(&ready.source, loader, rejudge).await?;
+    tell(console, ready, loader, &loaded).await
+}
+
+async fn tell(console: &Console, ready: &Ready, loader: &mut Loader, loaded: &Loaded) -> Result<Exit> {
     let source = &ready.source;
-    let loaded = with_progress(source, loader, rejudge).await?;
     if loaded.reports.is_empty() && !loaded.refusal.stands() {
         console.summary(&[format!("{}: no run is waiting to be loaded", source.name)])?;
     }

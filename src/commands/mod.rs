@@ -5,6 +5,7 @@ mod demo;
 pub mod init;
 mod load;
 pub mod raw;
+pub mod refresh;
 pub mod rejects;
 mod reparse;
 mod run;
@@ -20,6 +21,7 @@ use creel_shared::archive::Command as Fetching;
 use crate::cli::{Cli, Command, DbCommand};
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
+use crate::project;
 use crate::stop::Stop;
 
 pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
@@ -37,7 +39,7 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Schedule { jobs } => schedule::run(console, stop, jobs).await,
         Command::Demo { folder } => stop.or(demo::run(&options, &folder)).await,
         Command::Init(arguments) => stop.at_once(init::run(console, arguments)).await,
-        Command::Validate if init::awaits_a_source() => init::validate(console),
+        Command::Validate if init::awaits_a_source() && !project::has_definitions() => init::validate(console),
         Command::Validate => validate::run(console),
         Command::Try(arguments) => stop.at_once(try_page::run(console, arguments)).await,
         Command::Test(arguments) => stop.at_once(test::run(console, arguments)).await,
@@ -45,6 +47,7 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Reparse { source, start, dry_run, accept } => {
             stop.or(reparse::run(console, &source, start.as_deref(), dry_run, accept)).await
         }
+        Command::Refresh(arguments) => stop.or(refresh::run(console, arguments)).await,
         Command::Raw(command) => stop.or(raw::run(console, command)).await,
         Command::Rejects(command) => stop.or(rejects::run(console, command)).await,
         Command::Sql { query } => stop.or(sql::run(console, query)).await,

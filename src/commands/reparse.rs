@@ -46,6 +46,7 @@ pub async fn run(console: &Console, name: &str, start: Option<&str>, dry_run: bo
     } else if rebuilt.is_committed {
         let last = rebuilt.reports.last().filter(|report| matches!(report.status, Status::Held | Status::Succeeded));
         lines.extend(last.map(|report| summary::run::next_steps(console, source, report)).unwrap_or_default());
+        lines.extend(load::refresh_step(console).filter(|_| rebuilt.runs.iter().any(|run| run.1.is_published())));
         let ids: Vec<_> = rebuilt.runs.iter().filter(|_| console.json).map(|run| run.0).collect();
         console.report(&lines, &loader.runs_as_json(&ids).await?)?;
         load::warn_of_old_rows(console, source, &mut loader).await?;

@@ -18,7 +18,7 @@ use creel_shared::text::printable;
 use creel_shared::window::Window;
 use tokio::sync::mpsc;
 
-use super::load;
+use super::{load, refresh};
 use crate::cli::Range;
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
@@ -30,7 +30,14 @@ use crate::{progress, summary};
 const PAGES_WAITING: usize = 64;
 
 pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Command, range: &Range) -> Result<Exit> {
-    let project = Project::open()?;
+    let (project, layers) = match command {
+        Command::Run => Project::with_layers().map(|(project, layers)| (project, Some(layers)))?,
+        _ => (Project::open()?, None),
+    };
+    if project.sources.is_empty() {
+        let refresh = console.command("refresh");
+        return Err(Usage(format!("this project has no sources; `{refresh}` refreshes its derived tables")).into());
+    }
     let has_start = |ready: &Ready| ready.source.has_starts();
     let no_start = |path: &str| Usage(format!("{path} has no `start` URL, so there is nothing to fetch"));
     for name in names {
@@ -54,6 +61,10 @@ pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Comm
         if stop.is_asked() {
             return Ok(exit.max(Exit::Failure));
         }
+    }
+    if let Some(layers) = &layers {
+        let idle = project.sources.iter().filter(|ready| !is_chosen(ready)).map(|ready| &*ready.source);
+        exit = exit.max(refresh::after_run(console, stop, &project.settings, layers, idle).await);
     }
     Ok(exit)
 }

@@ -1,9 +1,11 @@
 //! `creel validate`.
 
 use anyhow::Result;
+use creel_derived::Definition;
 use creel_shared::project::Source;
 use creel_shared::secret::Vault;
-use creel_shared::text::counted;
+use creel_shared::text::{counted, printable};
+use jiff::SignedDuration;
 use serde_json::json;
 
 use crate::console::Console;
@@ -11,7 +13,8 @@ use crate::exit::Exit;
 use crate::project::Project;
 
 pub fn run(console: &Console) -> Result<Exit> {
-    for ready in &Project::open()?.sources {
+    let (project, layers) = Project::with_layers()?;
+    for ready in &project.sources {
         let source = &ready.source;
         warn_of_idle_pages(source);
         source.unused_vars.iter().for_each(|problem| tracing::warn!("{problem}"));
@@ -30,7 +33,19 @@ pub fn run(console: &Console) -> Result<Exit> {
         let record = json!({ "source": source.name, "pages": pages, "tables": tables, "parser_version": version });
         console.report(&[line], &[record])?;
     }
+    layers.all().iter().try_for_each(|definition| list_derived(console, definition))?;
     Ok(Exit::Success)
+}
+
+fn list_derived(console: &Console, Definition { name, path, every, reads, doubts, .. }: &Definition) -> Result<()> {
+    doubts.iter().for_each(|doubt| tracing::warn!("{}", printable(&doubt.to_string())));
+    let every = every.map(SignedDuration::try_from).transpose()?.map(|every| format!("{every:#}"));
+    let mut line = format!("{path}: ok");
+    line.extend(every.iter().map(|every| format!(", every {every}")));
+    if !reads.is_empty() {
+        line += &format!(", after {}", Vec::from_iter(reads.iter().map(String::as_str)).join(", "));
+    }
+    Ok(console.report(&[line], &[json!({ "derived": name, "every": every, "reads": reads })])?)
 }
 
 /// These are no errors, since a source may get its pages by import.

@@ -21,6 +21,8 @@ log_timezone = 'UTC'
 fsync = on
 max_wal_size = 2GB
 log_checkpoints = off
+# The role is called creel, so by default a user's own tables would land in that schema.
+search_path = 'public, creel'
 ";
 
 pub(super) fn run(programs: &Programs, account: &Account, folder: &Path) -> Result<(), ClusterError> {

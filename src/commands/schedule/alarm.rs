@@ -27,6 +27,10 @@ impl Alarm {
         self.due = self.due.min(time);
     }
 
+    pub fn silence(&mut self) {
+        self.due = Timestamp::MAX;
+    }
+
     pub fn begin_turn(&mut self, schedule: &Schedule, now: Timestamp) {
         self.due = schedule.next_after(now).unwrap_or(Timestamp::MAX);
     }

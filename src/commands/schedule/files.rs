@@ -1,11 +1,12 @@
 //! The project as its files last stood when they were good. Each source is reloaded by itself, so that one which is
-//! broken or still being written holds back no other.
+//! broken or still being written holds back no other. The derived tables read each other, and are reloaded together.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use creel_derived::Layers;
 use creel_shared::project::{Problems, Settings, StoreAddress, source_paths};
 
 use super::watch::{News, Version, Watch};
@@ -16,6 +17,7 @@ pub struct Files {
     settings: Watch<Arc<Settings>>,
     /// By path.
     sources: BTreeMap<String, Watch<SourceFile>>,
+    layers: Watch<Arc<Layers>>,
 }
 
 struct SourceFile {
@@ -50,18 +52,37 @@ impl Version for Arc<Settings> {
     }
 }
 
+impl Version for Arc<Layers> {
+    /// The folder itself changes when a file is added.
+    fn files(&self) -> Vec<String> {
+        self.all().iter().map(|definition| definition.path.clone()).chain([Layers::HOME.to_owned()]).collect()
+    }
+
+    fn is_volatile(&self) -> bool {
+        false
+    }
+}
+
 impl Files {
-    pub fn of(Project { settings, sources }: Project) -> Self {
+    pub fn of(Project { settings, sources }: Project, layers: Layers) -> Self {
         let now = Instant::now();
         let watch = |ready: Ready| {
             let path = ready.source.path.clone();
             (path.clone(), Watch::of(SourceFile { path, ready: Some(ready) }, now))
         };
-        Self { settings: Watch::of(settings, now), sources: sources.into_iter().map(watch).collect() }
+        Self {
+            settings: Watch::of(settings, now),
+            sources: sources.into_iter().map(watch).collect(),
+            layers: Watch::of(Arc::new(layers), now),
+        }
     }
 
     pub fn settings(&self) -> Arc<Settings> {
         self.settings.last_good.clone()
+    }
+
+    pub fn layers(&self) -> Arc<Layers> {
+        self.layers.last_good.clone()
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -75,6 +96,11 @@ impl Files {
     pub fn is_being_saved(&self, path: &str) -> bool {
         let now = Instant::now();
         self.settings.is_being_saved(now) || self.sources.get(path).is_some_and(|watch| watch.is_being_saved(now))
+    }
+
+    pub fn are_layers_being_saved(&self) -> bool {
+        let now = Instant::now();
+        self.settings.is_being_saved(now) || self.layers.is_being_saved(now)
     }
 
     /// Reloads what has changed, and reports what is newly broken. Gives the sources that are new, edited or deleted.
@@ -92,6 +118,10 @@ impl Files {
             }
             Some(News::Broken(found)) => problems.extend(found),
             None => {}
+        }
+        let read_layers = || std::panic::catch_unwind(project::layers).unwrap_or_else(|_| Err(met_a_bug(Layers::HOME)));
+        if let Some(News::Broken(found)) = self.layers.look(now, |_| read_layers().map(Arc::new)) {
+            problems.extend(found);
         }
         self.sources.retain(|path, watch| {
             let was_there = watch.last_good.ready.is_some();
@@ -118,13 +148,15 @@ impl Files {
     }
 }
 
+fn met_a_bug(path: &str) -> Problems {
+    Problems::of_file(path, "it met a bug in creel")
+}
+
 fn read_source(path: &str) -> Result<SourceFile, Problems> {
     let read = || Ready::read(path).map(Some);
     let ready = match Path::new(path).try_exists() {
         Ok(false) => None,
-        _ => {
-            std::panic::catch_unwind(read).unwrap_or_else(|_| Err(Problems::of_file(path, "it met a bug in creel")))?
-        }
+        _ => std::panic::catch_unwind(read).unwrap_or_else(|_| Err(met_a_bug(path)))?,
     };
     Ok(SourceFile { path: path.to_owned(), ready })
 }

@@ -1,5 +1,5 @@
 //! `creel schedule`: a loop that looks at the project's files and the clock each second, and gives every source
-//! that is due a turn.
+//! that is due a turn. The derived tables have turns of their own.
 //!
 //! A source has one turn at a time. The loop remembers only when to look next: whether a run is owed is asked of the
 //! archive at each turn, so a restart, a sleep, a manual run and a second scheduler are all one case.
@@ -8,6 +8,7 @@ mod alarm;
 mod files;
 mod owed;
 mod turn;
+mod upkeep;
 mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,11 +19,12 @@ use anyhow::Result;
 use creel_shared::project::Schedule;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use self::alarm::Alarm;
 use self::files::Files;
 use self::turn::{Outcome, Turn};
+use self::upkeep::Upkeep;
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
 use crate::progress;
@@ -31,20 +33,33 @@ use crate::stop::Stop;
 
 pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<Exit> {
     progress::disable();
+    let (project, layers) = Project::with_layers()?;
     let mut scheduler =
-        Scheduler { console, files: Files::of(Project::open()?), alarms: BTreeMap::new(), running: BTreeSet::new() };
+        Scheduler { console, files: Files::of(project, layers), alarms: BTreeMap::new(), running: BTreeSet::new() };
     let mut now = Timestamp::now();
     scheduler.files.paths().into_iter().for_each(|path| scheduler.set_alarm(path, now));
-    if scheduler.alarms.is_empty() {
+    let has_every = scheduler.list_layers();
+    if scheduler.alarms.is_empty() && !has_every {
         let hint = r#"give one a line such as schedule = "0 6 * * *", above its first [section]"#;
-        return Err(Usage(format!("no source has both a `schedule` and something to fetch; {hint}")).into());
+        let other = match scheduler.files.layers().is_empty() {
+            true => "",
+            false => ", or give a file in derived/ a first line such as `-- every: 5m`",
+        };
+        return Err(Usage(format!("no source has both a `schedule` and something to fetch; {hint}{other}")).into());
     }
-    let mut turns = FuturesUnordered::new();
+    let mut upkeep = Upkeep::new(!scheduler.alarms.is_empty(), now);
+    let (mut turns, mut refreshes) = (FuturesUnordered::new(), FuturesUnordered::new());
     while !stop.is_asked() {
+        let layers = scheduler.files.layers();
         let changed = scheduler.files.refresh();
         let before = std::mem::replace(&mut now, Timestamp::now());
         if now < before {
-            scheduler.alarms.values_mut().for_each(|alarm| alarm.ring_by(now));
+            scheduler.alarms.values_mut().chain([&mut upkeep.alarm]).for_each(|alarm| alarm.ring_by(now));
+        }
+        if layers != scheduler.files.layers() {
+            tracing::info!("derived/ was reloaded");
+            scheduler.list_layers();
+            upkeep.note_edit(now);
         }
         changed.into_iter().for_each(|path| scheduler.set_alarm(path, now));
         while turns.len() < jobs.get()
@@ -53,14 +68,26 @@ pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<E
             let outcome = turn.start();
             turns.push(async move { (path, outcome.await) });
         }
+        refreshes.extend(upkeep.next_turn(console, stop, &scheduler.files, now));
+        let until_due = Duration::try_from(upkeep.alarm.due().duration_since(now)).unwrap_or(Duration::MAX);
         tokio::select! {
-            Some((path, outcome)) = turns.next() => scheduler.end_turn(&path, outcome),
-            () = tokio::time::sleep(until_next_second()) => {}
+            Some((path, outcome)) = turns.next() => {
+                if matches!(outcome, Outcome::Done | Outcome::Failed(_)) {
+                    upkeep.note_run(&path, now);
+                }
+                scheduler.end_turn(&path, outcome);
+            }
+            Some((outcome, passed)) = refreshes.next() => {
+                let is_news = upkeep.end_turn(&outcome, passed, Timestamp::now());
+                tell(outcome, is_news);
+            }
+            () = tokio::time::sleep(until_next_second().min(until_due)) => {}
             () = stop.0.cancelled() => {}
         }
     }
     tracing::info!("stopping");
     turns.count().await;
+    refreshes.count().await;
     Ok(Exit::Success)
 }
 
@@ -105,6 +132,15 @@ impl Scheduler<'_> {
         self.alarms.insert(path, Alarm::at(now));
     }
 
+    /// Tells of the derived tables that keep their own time, and gives whether there are any.
+    fn list_layers(&self) -> bool {
+        let lines = Vec::from_iter(self.files.layers().all().iter().filter_map(|table| {
+            Some(format!("derived.{}: every {:#}", table.name, SignedDuration::try_from(table.every?).ok()?))
+        }));
+        let _ = self.console.summary(&lines);
+        !lines.is_empty()
+    }
+
     /// The turn of the source that has waited longest.
     fn next_turn(&mut self, stop: &Stop, now: Timestamp) -> Option<(String, Turn)> {
         let is_free = |path: &String| !self.running.contains(path) && !self.files.is_being_saved(path);
@@ -121,11 +157,15 @@ impl Scheduler<'_> {
     fn end_turn(&mut self, path: &str, outcome: Outcome) {
         self.running.remove(path);
         let is_news = self.alarms.get_mut(path).is_none_or(|alarm| alarm.end_turn(&outcome, Timestamp::now()));
-        match outcome {
-            Outcome::Failed(error) => drop(Exit::report(&error)),
-            Outcome::Outage(error) if is_news => drop(Exit::report(&error)),
-            Outcome::Busy(name) if is_news => tracing::warn!("{name} is held by another command, and waits for it"),
-            Outcome::Done | Outcome::Outage(_) | Outcome::Busy(_) => {}
-        }
+        tell(outcome, is_news);
+    }
+}
+
+fn tell(outcome: Outcome, is_news: bool) {
+    match outcome {
+        Outcome::Failed(error) => drop(Exit::report(&error)),
+        Outcome::Outage(error) if is_news => drop(Exit::report(&error)),
+        Outcome::Busy(name) if is_news => tracing::warn!("{name} is held by another command, and waits for it"),
+        Outcome::Done | Outcome::Outage(_) | Outcome::Busy(_) => {}
     }
 }

@@ -109,7 +109,7 @@ impl Turn {
 }
 
 impl Outcome {
-    fn of(error: anyhow::Error, name: &str) -> Self {
+    pub fn of(error: anyhow::Error, name: &str) -> Self {
         let of_store = match (error.downcast_ref(), error.downcast_ref()) {
             (Some(LoadError::Busy { .. }), _) => return Self::Busy(name.to_owned()),
             (Some(LoadError::Archive(error)), _) | (_, Some(FetchError::Archive(error))) => Some(error),
@@ -133,7 +133,10 @@ impl Outcome {
     }
 }
 
-fn on_its_own_thread(name: String, work: impl FnOnce() -> Outcome + Send + 'static) -> impl Future<Output = Outcome> {
+pub fn on_its_own_thread(
+    name: String,
+    work: impl FnOnce() -> Outcome + Send + 'static,
+) -> impl Future<Output = Outcome> {
     let (send, outcome) = oneshot::channel();
     let thread = std::thread::Builder::new().name(name.clone()).stack_size(STACK).spawn(|| drop(send.send(work())));
     async move {

@@ -1,5 +1,6 @@
 //! `creel schedule`, on schedules of every second, and on one whose next time is months away.
 
+mod derived;
 mod edits;
 mod runs;
 mod times;
