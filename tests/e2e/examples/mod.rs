@@ -8,6 +8,7 @@ mod legislature;
 mod notices;
 mod product_page;
 mod stores;
+mod suppliers;
 mod variants;
 
 use std::ops::Deref;
