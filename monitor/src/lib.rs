@@ -1,0 +1,5 @@
+//! Watching the warehouse: checks, alerts, status and the report. No data is never a pass.
+//!
+//! This crate is internal to the `creel` binary. Its items may change in any release.
+#![doc(hidden)]
+
