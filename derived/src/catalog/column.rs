@@ -54,6 +54,23 @@ impl Column {
         format!("{} {}{}", Ident(&self.name), self.sql_type, self.collation)
     }
 
+    /// Whether values that are equal are sure to be written alike, as `1.5` and `1.50` are not.
+    pub fn has_one_spelling(&self) -> bool {
+        const EXACT: [&str; 10] = [
+            "smallint",
+            "integer",
+            "bigint",
+            "boolean",
+            "text",
+            "character varying",
+            "date",
+            "timestamp",
+            "uuid",
+            "numeric(",
+        ];
+        self.collation.is_empty() && EXACT.iter().any(|exact| self.sql_type.starts_with(exact))
+    }
+
     pub fn cast(&self, value: impl Display) -> String {
         format!("({value}::{}{})", self.sql_type, self.collation)
     }

@@ -111,7 +111,11 @@ impl Planner<'_> {
             TableFactor::Derived { lateral: true, .. } => return unsupported("LATERAL"),
             TableFactor::Derived { subquery, alias, .. } => (self.query(subquery)?, None, alias),
             TableFactor::NestedJoin { table_with_joins, alias: None } => return self.joined(table_with_joins),
-            TableFactor::NestedJoin { .. } => return unsupported("an alias on a join"),
+            TableFactor::NestedJoin { table_with_joins, alias: Some(alias) } if alias.columns.is_empty() => {
+                let joined = self.joined(table_with_joins)?;
+                return Ok(Product { scope: joined.scope.under(&name(&alias.name)), ..joined });
+            }
+            TableFactor::NestedJoin { .. } => return unsupported("an alias on a join that renames or repeats columns"),
             _ => return unsupported("a function in FROM"),
         };
         let Named { node, names } = named.renamed(alias.as_ref());

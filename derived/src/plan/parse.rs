@@ -10,12 +10,14 @@ use super::{Result, Unsupported, unsupported};
 
 /// Postgres puts each operation in parentheses, and each costs the parser a level or two.
 const MAX_DEPTH: usize = 400;
+pub(super) const VARIADIC: &str = "VARIADIC";
 
 pub(super) fn query(printed: &str) -> Result<Query> {
     let unread = |error: &dyn std::error::Error| Unsupported(format!("syntax that creel cannot follow ({error})"));
     // Unescaped, a string with two quotes in a row is not printed back as it was.
     let mut tokenizer = Tokenizer::new(&PostgreSqlDialect {}, printed).with_unescape(false);
-    let mut tokens = without_idle_from(tokenizer.tokenize().map_err(|error| unread(&error))?);
+    let tokens = without_idle_from(tokenizer.tokenize().map_err(|error| unread(&error))?);
+    let mut tokens = Vec::from_iter(tokens.into_iter().flat_map(in_known_words));
     keep_names_plain(&mut tokens);
     let given: String = tokens.iter().map(Token::to_string).collect();
     let options = ParserOptions::new().with_unescape(false);
@@ -37,6 +39,17 @@ fn without_idle_from(tokens: Vec<Token>) -> Vec<Token> {
             && matches!(keyword(before), Keyword::BOTH | Keyword::LEADING | Keyword::TRAILING)
     });
     tokens
+}
+
+/// sqlparser lacks `SUBSTRING(a SIMILAR b ESCAPE c)`, the one place where Postgres prints those words, and
+/// `VARIADIC`, which passes as an argument's name until it is resolved.
+fn in_known_words(token: Token) -> Vec<Token> {
+    match &*token.to_string() {
+        "SIMILAR" => vec![Token::make_keyword("FROM")],
+        "ESCAPE" => vec![Token::make_keyword("FOR")],
+        VARIADIC => vec![token, Token::RArrow],
+        _ => vec![token],
+    }
 }
 
 /// sqlparser knows the keywords of other databases, such as `top`. Postgres prints its own in capitals, but for the

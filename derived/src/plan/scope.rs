@@ -1,8 +1,8 @@
 //! The names that a `FROM` clause brings into reach, and the resolving of expressions against them.
 
-use sqlparser::ast::{AccessExpr, Expr, FunctionArg, FunctionArguments};
+use sqlparser::ast::{AccessExpr, Expr, FunctionArg, FunctionArgOperator, FunctionArguments};
 
-use super::parse::name;
+use super::parse::{VARIADIC, name};
 use super::term::{rewrite, verbatim};
 use super::{Col, Result, Term, Unsupported, unsupported};
 
@@ -10,8 +10,9 @@ use super::{Col, Result, Term, Unsupported, unsupported};
 pub(super) struct Scope {
     /// Each column's table and name.
     columns: Vec<(String, String, Col)>,
-    /// The columns that `USING` has made one, which have the type common to both.
-    merged: Vec<(String, Term)>,
+    /// The columns that `USING` has made one, which have the type common to both. They are of no table, unless their
+    /// join has an alias.
+    merged: Vec<(Option<String>, String, Term)>,
 }
 
 impl Scope {
@@ -26,11 +27,18 @@ impl Scope {
         self
     }
 
+    /// The same columns, as those of a join's alias.
+    pub fn under(mut self, alias: &str) -> Self {
+        self.columns.iter_mut().for_each(|known| known.0 = alias.to_owned());
+        self.merged.iter_mut().for_each(|known| known.0 = Some(alias.to_owned()));
+        self
+    }
+
     /// The two columns that `USING (name)` compares.
     pub fn merge(&mut self, right: &Self, name: &str) -> Result<[Col; 2]> {
         let pair = [self.column(None, name)?, right.column(None, name)?];
         let common = Term::when(verbatim("true"), self.find(None, name)?, Some(right.find(None, name)?));
-        self.merged.insert(0, (name.to_owned(), common));
+        self.merged.insert(0, (None, name.to_owned(), common));
         Ok(pair)
     }
 
@@ -40,8 +48,8 @@ impl Scope {
     }
 
     fn find(&self, table: Option<&str>, name: &str) -> Result<Expr> {
-        match self.merged.iter().find(|(merged, _)| table.is_none() && merged == name) {
-            Some((_, term)) => Ok(term.0.clone()),
+        match self.merged.iter().find(|known| known.1 == name && (table.is_none() || known.0.as_deref() == table)) {
+            Some((.., term)) => Ok(term.0.clone()),
             None => self.column(table, name).map(verbatim),
         }
     }
@@ -54,6 +62,7 @@ impl Scope {
 
     fn resolve_part(&self, expr: &mut Expr) -> Result<()> {
         match expr {
+            Expr::Identifier(form) if matches!(&*form.to_string(), "NFC" | "NFD" | "NFKC" | "NFKD") => {}
             Expr::Identifier(column) => *expr = self.find(None, &name(column))?,
             Expr::CompoundIdentifier(parts) => match &parts[..] {
                 [table, column] => *expr = self.find(Some(&name(table)), &name(column))?,
@@ -77,7 +86,10 @@ impl Scope {
                 FunctionArguments::None => {}
                 FunctionArguments::List(list) => {
                     for argument in &mut list.args {
-                        if let FunctionArg::ExprNamed { name, .. } = argument {
+                        if let FunctionArg::ExprNamed { name, operator, .. } = argument {
+                            if name.to_string() == VARIADIC {
+                                *operator = FunctionArgOperator::Space;
+                            }
                             *name = verbatim(&name);
                         }
                     }

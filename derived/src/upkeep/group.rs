@@ -4,7 +4,8 @@ use creel_loader::db::{Db, Result};
 
 use super::state::{group_by, same_keys};
 use super::{Change, Upkeep, state_table};
-use crate::plan::{Aggregate, Function, Group, NodeId};
+use crate::catalog::Column;
+use crate::plan::{Aggregate, Col, Function, Group, NodeId};
 use crate::scratch::{Scratch, listed, spelling, union};
 
 /// A numeric sum has as many decimals as the longest of its terms, and must lose them when that term goes. So a group
@@ -51,12 +52,29 @@ impl Tally {
             name,
         }
     }
+
+    /// Whether the group's rows write these keys in several ways. If so, the way that is shown may go with a row.
+    fn spellings(keys: &[Col]) -> Self {
+        let [own, came, shown] = ["", "d.", "s."].map(|of| spelling(keys.iter().map(|key| format!("{of}{key}"))));
+        let differ = format!("min({own}) <> max({own})");
+        let merged = format!("(d._is_mixed OR s._rows IS NOT NULL AND (s._is_mixed OR {came} <> {shown}))");
+        Self {
+            name: "_is_mixed".to_owned(),
+            of_change: vec![format!("{differ} AS _is_mixed"), "bool_or(_w < 0) AS _has_losses".to_owned()],
+            of_rows: differ,
+            dirty: Some(format!("d._has_losses AND {merged}")),
+            merged,
+        }
+    }
 }
 
 impl Upkeep<'_> {
     /// The state that a group keeps beside its keys, and each aggregate as a column that is computed from it.
     fn tallies(&self, group: &Group) -> (Vec<Tally>, Vec<String>) {
         let (mut tallies, mut results) = (vec![Tally::count("_rows".to_owned(), "true")], Vec::new());
+        let mut loose = group.keys.clone();
+        loose.retain(|&key| !self.type_of(group.input, key).is_some_and(Column::has_one_spelling));
+        tallies.extend((!loose.is_empty()).then(|| Tally::spellings(&loose)));
         for &aggregate @ Aggregate { function, argument, result } in &group.aggregates {
             let (value, count, scales) =
                 (format!("{result}_value"), format!("{result}_count"), format!("{result}_scales"));
@@ -116,12 +134,9 @@ impl Upkeep<'_> {
     ) -> Result<Option<Change>> {
         let Some(change) = self.settled(db, scratch, group.input).await? else { return Ok(None) };
         let ((tallies, results), keys) = (self.tallies(group), &group.keys);
-        // Equal keys may be written differently, as 1.5 and 1.50 are, and the one that is shown may have gone.
-        let respelt = format!("bool_or(_w < 0) AND min({0}) <> max({0}) AS _respelt", spelling(keys));
-        let summed =
-            listed(keys, tallies.iter().flat_map(|tally| &tally.of_change).chain([&respelt]).map(|item| &**item));
+        let summed = listed(keys, tallies.iter().flat_map(|tally| &tally.of_change).map(|item| &**item));
         let remains = if keys.is_empty() { "true" } else { "coalesce(s._rows, 0) + d._rows > 0" };
-        let doubts = Vec::from_iter(tallies.iter().filter_map(|tally| tally.dirty.as_deref()).chain(["d._respelt"]));
+        let doubts = Vec::from_iter(tallies.iter().filter_map(|tally| tally.dirty.as_deref()).chain(["false"]));
         let dirty = format!("coalesce({remains} AND ({}), false) AS _dirty", doubts.join(" OR "));
         let shown = keys.iter().map(|key| format!("CASE WHEN s._rows IS NULL THEN d.{key} ELSE s.{key} END AS {key}"));
         let merged = tallies.iter().map(|tally| format!("{} AS {}", tally.merged, tally.name));

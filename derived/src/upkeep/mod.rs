@@ -117,7 +117,7 @@ impl<'a> Upkeep<'a> {
     async fn learn_types(&mut self, db: &mut Db, id: NodeId) -> Result<()> {
         let typed = match &self.plan[id].operator {
             Operator::Select(branches) if branches.len() > 1 => id,
-            Operator::Group(group) if !group.aggregates.is_empty() => group.input,
+            Operator::Group(group) => group.input,
             _ => return Ok(()),
         };
         if !self.types.contains_key(&typed) {
