@@ -11,6 +11,7 @@ mod column_types;
 mod corpus;
 mod databases;
 mod demo;
+mod derived;
 mod drift;
 mod empty_runs;
 mod examples;
