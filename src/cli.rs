@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use creel_shared::run_id::RunId;
 
+use crate::commands::ack::Ack;
+use crate::commands::check::Check;
 use crate::commands::init::Init;
 use crate::commands::raw::RawCommand;
 use crate::commands::refresh::Refresh;
 use crate::commands::rejects::RejectsCommand;
+use crate::commands::report;
 use crate::commands::test::Test;
 use crate::commands::try_page::Try;
 
@@ -19,7 +22,9 @@ Exit codes:
   1  failed, interrupted, or published with some pages not read
   2  wrong usage or project file; nothing was done
   3  held by a gate; nothing was published
-  4  another command holds the source";
+  4  another command holds the source
+  5  a P1 or P2 check failed
+Of several results, the first of 2, 4, 3, 1 and 5 is the exit.";
 
 /// Scrape pages into Postgres, keep every response, and rebuild the tables when a selector changes.
 #[derive(Debug, Parser)]
@@ -80,14 +85,14 @@ pub enum Command {
     Try(Try),
     /// Read the saved pages in fixtures/, and show how their rows differ from the expected ones
     Test(Test),
-    /// Fetch and load sources (all, unless some are named), then refresh derived tables
+    /// Fetch and load sources (all, unless some are named), then refresh derived tables and judge the checks
     Run {
         #[arg(value_name = "SOURCE")]
         sources: Vec<String>,
         #[command(flatten)]
         range: Range,
     },
-    /// Stay up, and run each source and refresh each derived table when it is due
+    /// Stay up, and run sources, refresh derived tables and judge checks when they are due
     Schedule {
         /// How many sources may run at once
         #[arg(long, value_name = "N", default_value = "16")]
@@ -124,6 +129,18 @@ pub enum Command {
     },
     /// Bring the tables of derived/*.sql up to date with their queries
     Refresh(Refresh),
+    /// Judge the data-quality checks of sources, now or as of a past time
+    Check(Check),
+    /// Show how each source and derived table stands, and what to type next
+    Status {
+        /// With none, all, and the derived tables too
+        #[arg(value_name = "SOURCE")]
+        sources: Vec<String>,
+    },
+    /// Say that an incident is being seen to, so that its alert does not escalate
+    Ack(Ack),
+    /// Write what needs attention, and each source's trends, as one HTML file
+    Report(report::Arguments),
     /// List, read, verify, import and export the raw archive
     #[command(subcommand)]
     Raw(RawCommand),

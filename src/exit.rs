@@ -13,6 +13,7 @@ use crate::logging;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     Success,
+    CheckFailed,
     Failure,
     Held,
     Busy,
@@ -32,6 +33,7 @@ impl Exit {
             Self::Usage => 2,
             Self::Held => 3,
             Self::Busy => 4,
+            Self::CheckFailed => 5,
         }
     }
 
@@ -46,18 +48,27 @@ impl Exit {
 
     /// Prints an error, and gives its exit.
     pub fn report(error: &anyhow::Error) -> Self {
+        let exit = Self::of_error(error);
+        match error.downcast_ref() {
+            Some(Problems(problems)) => problems.iter().for_each(|problem| logging::error(&problem.to_string())),
+            None if exit == Self::Success => {}
+            None => logging::error(&Self::message(error)),
+        }
+        exit
+    }
+
+    /// The crates' errors state their own causes, so only the contexts added here are joined to them.
+    pub fn message(error: &anyhow::Error) -> String {
+        let mut messages: Vec<String> = error.chain().map(ToString::to_string).collect();
+        messages.dedup_by(|cause, outer| outer.contains(cause.as_str()));
+        messages.join(": ")
+    }
+
+    pub fn of_error(error: &anyhow::Error) -> Self {
         // Whoever closed the pipe has read all that they wanted.
         if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             return Self::Success;
         }
-        if let Some(Problems(problems)) = error.downcast_ref() {
-            problems.iter().for_each(|problem| logging::error(&problem.to_string()));
-            return Self::Usage;
-        }
-        // The crates' errors state their own causes, so only the contexts added here are joined to them.
-        let mut messages: Vec<String> = error.chain().map(ToString::to_string).collect();
-        messages.dedup_by(|cause, outer| outer.contains(cause.as_str()));
-        logging::error(&messages.join(": "));
         match error.downcast_ref() {
             Some(LoadError::Busy { .. }) => Self::Busy,
             Some(
@@ -67,7 +78,7 @@ impl Exit {
                 | LoadError::NotHeld { .. }
                 | LoadError::UnknownRejects { .. },
             ) => Self::Usage,
-            _ if error.is::<Usage>() => Self::Usage,
+            _ if error.is::<Usage>() || error.is::<Problems>() => Self::Usage,
             _ if matches!(error.downcast_ref(), Some(ArchiveError::Setup { .. })) => Self::Usage,
             _ => Self::Failure,
         }

@@ -1,5 +1,6 @@
 //! The `creel` command: it reads the command line and wires the stages into runs.
 
+mod alerting;
 mod cli;
 mod commands;
 mod console;

@@ -3,3 +3,9 @@
 //! This crate is internal to the `creel` binary. Its items may change in any release.
 #![doc(hidden)]
 
+pub mod alerts;
+pub mod arrivals;
+pub mod checks;
+pub mod heartbeat;
+pub mod report;
+pub mod status;

@@ -10,14 +10,33 @@ use creel_shared::run_id::RunId;
 use creel_shared::text::{counted, printable};
 use creel_shared::window::Pass;
 
+use crate::alerting::{self, Watch};
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::project::{self, Project, Ready};
+use crate::stop::Stop;
 use crate::{logging, progress, summary};
 
-pub async fn run(console: &Console, name: &str, accept: Option<RunId>, note: Option<String>) -> Result<Exit> {
+pub async fn run(
+    console: &Console,
+    stop: &Stop,
+    name: &str,
+    accept: Option<RunId>,
+    note: Option<String>,
+) -> Result<Exit> {
     let project = Project::open()?;
     let ready = project.source(name)?;
+    let watch = Watch { settings: &project.settings, source: &ready.source, command: "load" };
+    watch.over(stop, load_waiting(console, &project, ready, accept, note)).await
+}
+
+async fn load_waiting(
+    console: &Console,
+    project: &Project,
+    ready: &Ready,
+    accept: Option<RunId>,
+    note: Option<String>,
+) -> Result<Exit> {
     let mut loader = project.loader(ready).await?;
     loader.prepare_tables().await?;
     if let Some(run) = accept {
@@ -64,6 +83,7 @@ pub(super) async fn conclude(
     reports: &[RunReport],
 ) -> Result<Exit> {
     let source = &ready.source;
+    alerting::note_runs(reports);
     let exit = |report: &&RunReport| Exit::of_run(report, source);
     let Some(worst) = reports.iter().max_by_key(exit) else { return Ok(Exit::Success) };
     // Under cron or with --json, stderr may be all that anyone reads. At a terminal the summary says it.
@@ -114,8 +134,11 @@ pub(super) async fn warn_of_old_rows(console: &Console, source: &Source, loader:
 pub(super) fn complain(console: &Console, source: &Source, losses: &[String], refusal: &Refusal) -> Exit {
     losses.iter().for_each(|loss| logging::error(loss));
     if refusal.stands() {
-        logging::error(&summary::rebuild::refusal(console, source, refusal).join("\n"));
+        let why = summary::rebuild::refusal(console, source, refusal).join("\n");
+        logging::error(&why);
+        alerting::note_error(refusal.waiting, "load", why);
     }
+    losses.iter().take(1).for_each(|loss| alerting::note_error(None, "load", loss));
     match (refusal.is_gated(), losses.is_empty()) {
         // Lost pages are the likely cause of any gate that tripped, so they decide the exit.
         (_, false) => Exit::Failure,

@@ -1,5 +1,7 @@
 //! One module for each command.
 
+pub mod ack;
+pub mod check;
 mod db;
 mod demo;
 pub mod init;
@@ -8,9 +10,11 @@ pub mod raw;
 pub mod refresh;
 pub mod rejects;
 mod reparse;
+pub mod report;
 mod run;
 mod schedule;
 mod sql;
+mod status;
 pub mod test;
 pub mod try_page;
 mod validate;
@@ -43,11 +47,15 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Validate => validate::run(console),
         Command::Try(arguments) => stop.at_once(try_page::run(console, arguments)).await,
         Command::Test(arguments) => stop.at_once(test::run(console, arguments)).await,
-        Command::Load { source, accept, note } => stop.or(load::run(console, &source, accept, note)).await,
+        Command::Load { source, accept, note } => stop.or(load::run(console, stop, &source, accept, note)).await,
         Command::Reparse { source, start, dry_run, accept } => {
             stop.or(reparse::run(console, &source, start.as_deref(), dry_run, accept)).await
         }
         Command::Refresh(arguments) => stop.or(refresh::run(console, arguments)).await,
+        Command::Status { sources } => stop.or(status::run(console, &sources)).await,
+        Command::Ack(arguments) => stop.or(ack::run(console, arguments)).await,
+        Command::Report(arguments) => stop.or(report::run(console, arguments)).await,
+        Command::Check(arguments) => stop.or(check::run(console, arguments)).await,
         Command::Raw(command) => stop.or(raw::run(console, command)).await,
         Command::Rejects(command) => stop.or(rejects::run(console, command)).await,
         Command::Sql { query } => stop.or(sql::run(console, query)).await,

@@ -7,6 +7,7 @@ use creel_loader::{Rebuilt, Refusal, Reparse, Status};
 use creel_shared::project::Source;
 
 use super::load;
+use crate::alerting::Watch;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::project::Project;
@@ -44,6 +45,7 @@ pub async fn run(console: &Console, name: &str, start: Option<&str>, dry_run: bo
         }
         console.report(&lines, &rebuilt.difference.tables)?;
     } else if rebuilt.is_committed {
+        Watch::mended(&project.settings, source, &rebuilt.reports).await;
         let last = rebuilt.reports.last().filter(|report| matches!(report.status, Status::Held | Status::Succeeded));
         lines.extend(last.map(|report| summary::run::next_steps(console, source, report)).unwrap_or_default());
         lines.extend(load::refresh_step(console).filter(|_| rebuilt.runs.iter().any(|run| run.1.is_published())));

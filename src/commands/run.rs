@@ -18,7 +18,8 @@ use creel_shared::text::printable;
 use creel_shared::window::Window;
 use tokio::sync::mpsc;
 
-use super::{load, refresh};
+use super::{check, load, refresh};
+use crate::alerting::{self, Pulse};
 use crate::cli::Range;
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
@@ -54,19 +55,26 @@ pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Comm
     let missing = chosen.iter().filter_map(|ready| Vault::open(&ready.source).err());
     Problems(missing.flat_map(|Problems(problems)| problems).collect()).or(())?;
     let backfills = chosen.iter().map(|ready| backfill(ready, range)).collect::<Result<Vec<_>, _>>()?;
-    let mut exit = Exit::Success;
+    let (mut exit, mut ran) = (Exit::Success, Vec::new());
+    let mut pulse = Pulse::new(&project.settings, stop, command);
     for (ready, backfill) in chosen.into_iter().zip(backfills) {
-        let outcome = Run { console, stop, project: &project, ready, command }.source(backfill).await;
-        exit = exit.max(outcome.unwrap_or_else(|error| Exit::report(&error)));
+        let run = Run { console, stop, project: &project, ready, command };
+        let outcome = pulse.watch(&ready.source, run.source(backfill)).await;
+        let outcome = outcome.unwrap_or_else(|error| Exit::report(&error));
+        exit = exit.max(outcome);
+        ran.extend((outcome < Exit::Busy).then_some(&*ready.source));
         if stop.is_asked() {
-            return Ok(exit.max(Exit::Failure));
+            return Ok(pulse.end(exit.max(Exit::Failure)).await);
         }
     }
     if let Some(layers) = &layers {
         let idle = project.sources.iter().filter(|ready| !is_chosen(ready)).map(|ready| &*ready.source);
         exit = exit.max(refresh::after_run(console, stop, &project.settings, layers, idle).await);
+        if !stop.is_asked() {
+            exit = exit.max(check::after_run(console, stop, &project.settings, &ran).await);
+        }
     }
-    Ok(exit)
+    Ok(pulse.end(exit).await)
 }
 
 fn backfill(ready: &Ready, range: &Range) -> Result<Backfill, Usage> {
@@ -117,7 +125,10 @@ impl Run<'_> {
             match self.catch_up(&mut loader).await {
                 Ok(caught_up) => exit = caught_up,
                 Err(error) if stop.is_asked() => return Err(error),
-                Err(error) => (exit, may_publish) = (Exit::report(&error), false),
+                Err(error) => {
+                    alerting::note_error(None, "load", &error);
+                    (exit, may_publish) = (Exit::report(&error), false);
+                }
             }
         }
         let hold = &mut Hold { loader, may_publish };
@@ -173,6 +184,7 @@ impl Run<'_> {
         let (mut end, mut staged) = match self.crawl(loader, &run, may_publish && !is_restaged).await {
             Ok(crawled) => crawled,
             Err(error) => {
+                alerting::note_error(Some(run.id), "fetch", &error);
                 loader.record_failure(Some(run.id), "fetch", &error.to_string()).await;
                 return Err(error);
             }
@@ -199,6 +211,7 @@ impl Run<'_> {
                     true => loader.record_stop(run.id).await,
                     false => loader.record_failure(Some(run.id), "publish", &error.to_string()).await,
                 }
+                alerting::note_error(Some(run.id), "publish", &error);
                 let retry = console.command(&format!("load {}", ready.source.name));
                 return Err(error).context(format!("run {} is archived, and `{retry}` will load it", run.id));
             }
@@ -208,6 +221,7 @@ impl Run<'_> {
             return stop.or(load::load(console, ready, loader, Rejudge::IfChanged)).await;
         }
         if more_follow && report.is_unremarkable() {
+            alerting::note_runs(std::slice::from_ref(&report));
             console
                 .report(&[summary::run::in_brief(&ready.source, &report)], &loader.runs_as_json(&[run.id]).await?)?;
             return Ok(Exit::Success);
@@ -219,6 +233,7 @@ impl Run<'_> {
     async fn catch_up(&self, loader: &mut Loader) -> Result<Exit> {
         let source = &self.ready.source;
         let loaded = self.stop.or(load::with_progress(source, loader, Rejudge::IfChanged)).await?;
+        alerting::note_earlier(&loaded.reports);
         for report in &loaded.reports {
             let headline = summary::run::headline(source, report);
             match report.error() {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use creel_derived::Definition;
-use creel_shared::project::Source;
+use creel_shared::project::{CheckTest, Source};
 use creel_shared::secret::Vault;
 use creel_shared::text::{counted, printable};
 use jiff::SignedDuration;
@@ -14,10 +14,14 @@ use crate::project::Project;
 
 pub fn run(console: &Console) -> Result<Exit> {
     let (project, layers) = Project::with_layers()?;
+    for problem in creel_monitor::alerts::vet(&project.settings)? {
+        tracing::warn!("{problem}; nothing can be sent there until that is mended");
+    }
     for ready in &project.sources {
         let source = &ready.source;
         warn_of_idle_pages(source);
         source.unused_vars.iter().for_each(|problem| tracing::warn!("{problem}"));
+        warn_of_broken_checks(source);
         // Files are often checked where the secrets are not, as in CI.
         for problem in Vault::open(source).err().unwrap_or_default().0 {
             tracing::warn!("{problem}; `run` and `fetch` will need it");
@@ -46,6 +50,20 @@ fn list_derived(console: &Console, Definition { name, path, every, reads, doubts
         line += &format!(", after {}", Vec::from_iter(reads.iter().map(String::as_str)).join(", "));
     }
     Ok(console.report(&[line], &[json!({ "derived": name, "every": every, "reads": reads })])?)
+}
+
+/// These are no errors, so that a broken check stops no run.
+fn warn_of_broken_checks(source: &Source) {
+    for check in &source.checks {
+        let queries = match &check.test {
+            CheckTest::Conservation { left, right, .. } => vec![left, right],
+            CheckTest::Sql { query, .. } => vec![query],
+            _ => Vec::new(),
+        };
+        for why in queries.iter().filter_map(|query| query.select.as_ref().err()) {
+            tracing::warn!("{}: the check {} will fail: {why}", source.path, check.name);
+        }
+    }
 }
 
 /// These are no errors, since a source may get its pages by import.

@@ -9,6 +9,8 @@ fn a_ledger_from_before_windows_is_migrated_and_keeps_its_runs() {
     shop.project.rows(
         "ALTER TABLE creel.runs DROP pass, DROP window_origin, DROP reached; DROP TABLE creel.watermarks, creel._files;
          DROP TABLE creel.refreshes, creel._derived, creel._captures, creel._marks; DROP FUNCTION creel._note_edit;
+         DROP TABLE creel.check_results; DROP INDEX creel.runs_by_end; ALTER TABLE creel.fetches DROP table_rows;
+         DROP TABLE creel._outbox, creel.incidents;
          DELETE FROM creel.migrations WHERE version > 1;
          CREATE VIEW public.analysts AS SELECT * FROM creel.runs",
     );

@@ -38,10 +38,14 @@ pub enum Action {
 impl Decision {
     /// A decision that the user of this process takes now.
     pub fn new(action: Action, note: Option<String>) -> Self {
+        Self { format: Format::CURRENT, at: now(), who: Self::user(), action, note }
+    }
+
+    /// The account that this process runs as.
+    pub fn user() -> String {
         let uid = nix::unistd::getuid();
         let account = nix::unistd::User::from_uid(uid).ok().flatten().map(|user| user.name);
-        let who = account.unwrap_or_else(|| format!("uid {uid}"));
-        Self { format: Format::CURRENT, at: now(), who, action, note }
+        account.unwrap_or_else(|| format!("uid {uid}"))
     }
 }
 

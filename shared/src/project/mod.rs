@@ -3,7 +3,12 @@
 //! Each file is read once into validated types, with its selectors compiled, so later code cannot meet
 //! a bad one. Reading goes on past a mistake, so that one pass reports them all.
 
+mod alerts;
+mod alerts_text;
 mod auth;
+mod checks;
+mod checks_file;
+mod checks_sql;
 mod column;
 mod database;
 mod database_sql;
@@ -58,7 +63,11 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
+pub use alerts::{Audience, Channel, Medium};
+pub use alerts_text::{LateText, LateUrl, is_loopback};
 pub use auth::{Auth, AuthHost, AuthKind, OAuth2};
+pub use checks::{Arrival, Check, CheckKind, CheckTest, DailyRows, Severity};
+pub use checks_sql::CheckSql;
 pub use column::{Column, DecimalMark, Mask, OnViolation, Rules, TimeFormat};
 pub use database::Query;
 pub use database_sql::{Piece, Statement};

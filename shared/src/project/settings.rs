@@ -1,4 +1,4 @@
-//! `creel.toml` and the variables that override it: where a project keeps its data.
+//! `creel.toml` and the variables that override it: where a project keeps its data, and whom it tells of trouble.
 //! No message repeats a value, since any of them may hold a secret.
 
 use std::fmt;
@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
+use super::alerts::{self, Channel};
+use super::alerts_text::LateUrl;
 use super::problem::Problems;
 use super::store_address::{StoreAddress, StoreCredentials};
 use super::template::{Part, Template};
@@ -23,6 +25,8 @@ pub struct Settings {
     pub credentials: StoreCredentials,
     /// Where the private cluster and the default store live.
     pub state_dir: PathBuf,
+    pub channels: Vec<Channel>,
+    pub heartbeat: Option<LateUrl>,
 }
 
 impl Settings {
@@ -38,12 +42,14 @@ impl Settings {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             Err(error) => return Err(Problems::of_file(FILE, error)),
         };
-        let (database, store, credentials) = toml_file::read(FILE, &bytes, |root| {
-            let root = root.section(&["database", "store", "store_credentials"])?;
+        let (database, store, credentials, channels, heartbeat) = toml_file::read(FILE, &bytes, |root| {
+            let root = root.section(&["database", "store", "store_credentials", "alerts", "heartbeat"])?;
             Some((
                 root.get("database", |node| from_file(node, Self::DATABASE_VARIABLE, database_url)),
                 root.get("store", |node| from_file(node, Self::STORE_VARIABLE, StoreAddress::parse)),
                 root.get("store_credentials", Node::choice::<StoreCredentials>),
+                root.get("alerts", alerts::read).unwrap_or_default(),
+                root.get("heartbeat", LateUrl::read_heartbeat),
             ))
         })?;
         let database = from_variable(Self::DATABASE_VARIABLE, database_url)?.or(database);
@@ -60,7 +66,7 @@ impl Settings {
                 StoreAddress::Bucket(bucket)
             }
         };
-        Ok(Self { database, store, credentials: credentials.unwrap_or_default(), state_dir })
+        Ok(Self { database, store, credentials: credentials.unwrap_or_default(), state_dir, channels, heartbeat })
     }
 }
 
@@ -92,7 +98,7 @@ fn from_file<T>(node: &Node, overridden_by: &str, parse: Parse<T>) -> Option<T> 
     parse(text.trim(), node.text()?.trim()).map_or_else(|why| node.fail(why), Some)
 }
 
-fn percent_encoded(text: &str) -> String {
+pub(super) fn percent_encoded(text: &str) -> String {
     // A form writes a space as `+`, which means itself in a password. A real `+` is already `%2B`.
     url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
 }

@@ -13,7 +13,7 @@ use super::scope::{Choice, Scope, defined};
 use super::telling::Teller;
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::project;
+use crate::{alerting, project};
 
 pub struct Passed {
     pub exit: Exit,
@@ -39,11 +39,13 @@ pub async fn pass(console: &Console, settings: &Settings, layers: &Layers, scope
         roots: roots.iter().map(|root| root.name.as_str()).collect(),
         choice,
         fates: BTreeMap::new(),
+        tried: Vec::new(),
         exit: Exit::Success,
     };
     for root in roots {
         pass.settle(root).await?;
     }
+    alerting::of_refreshes(settings, &pass.tried).await;
     // A command typed in the wrong folder must not retire the tables of the right one.
     let is_a_project = ["sources", "derived"].iter().any(|part| folder.join(part).is_dir());
     for name in pass.refresher.tidy(&layers.names(), is_asked && is_a_project).await.map_err(fatal)? {
@@ -90,6 +92,8 @@ struct Pass<'a> {
     choice: Choice<'a>,
     roots: BTreeSet<&'a str>,
     fates: BTreeMap<&'a str, Fate<'a>>,
+    /// With the error of each that failed.
+    tried: Vec<(&'a str, Option<String>)>,
     exit: Exit,
 }
 
@@ -139,6 +143,7 @@ impl<'a> Pass<'a> {
         let is_verified = request.verify;
         match self.refresher.refresh(examined, request).await {
             Ok(refreshed) => {
+                self.tried.push((name, None));
                 self.exit = self.exit.max(self.teller.refreshed(name, &refreshed, is_verified)?);
                 Ok(Step::Settled(Fate::Refreshed(Timestamp::now())))
             }
@@ -165,6 +170,7 @@ impl<'a> Pass<'a> {
             DerivedError::Warehouse(_) => return Err(fatal(error)),
         };
         self.teller.failed(&error);
+        self.tried.push((&definition.name, Some(error.to_string())));
         self.exit = self.exit.max(exit);
         Ok(Fate::StoppedBy(&definition.name))
     }

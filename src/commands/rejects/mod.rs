@@ -168,8 +168,10 @@ async fn decide(
         loader.prepare_tables().await?;
         loader.exempt(ids, note.clone()).await?;
         let loaded = load::with_progress(source, &mut loader, Rejudge::IfChanged).await?;
+        crate::alerting::Watch::mended(&project.settings, source, &loaded.reports).await;
         let mut lines = vec![format!("{}: {rejects} exempted", source.name)];
         lines.extend(loaded.reports.iter().flat_map(|report| crate::summary::run::lines(source, report)));
+        lines.extend(load::refresh_step(console).filter(|_| !loaded.reports.is_empty()));
         console.summary(&lines)?;
         load::warn_of_old_rows(console, source, &mut loader).await?;
         exit = exit.max(load::complain(console, source, &loaded.losses, &loaded.refusal));

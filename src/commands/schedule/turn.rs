@@ -2,13 +2,14 @@
 //!
 //! Each has a thread and connections of its own, so that neither its work nor its panic reaches another.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use creel_fetcher::FetchError;
 use creel_loader::cluster::ClusterError;
 use creel_loader::{Answer, LoadError, Rejudge, Warehouse};
-use creel_shared::archive::{ArchiveError, Command};
+use creel_shared::archive::{Archive, ArchiveError, Command};
 use creel_shared::project::{Schedule, Settings};
 use creel_shared::response::now;
 use creel_shared::secret::Vault;
@@ -17,9 +18,11 @@ use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::owed::is_owed;
+use crate::alerting::{self, Pulse, Watch};
 use crate::commands::load;
 use crate::commands::run::Run;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::project::{self, Project, Ready};
 use crate::stop::Stop;
 
@@ -48,13 +51,29 @@ pub enum Outcome {
 impl Turn {
     pub fn start(self) -> impl Future<Output = Outcome> {
         let (name, runtime) = (self.ready.source.name.clone(), Handle::current());
-        on_its_own_thread(name, move || match runtime.block_on(self.take()) {
+        on_its_own_thread(name, move || match runtime.block_on(self.watched()) {
             Err(error) if !self.stop.is_asked() => Outcome::of(error, &self.ready.source.name),
             _ => Outcome::Done,
         })
     }
 
-    async fn take(&self) -> Result<()> {
+    async fn watched(&self) -> Result<Exit> {
+        let (settings, source, has_started) = (&*self.settings, &*self.ready.source, Cell::new(false));
+        let result = Watch { settings, source, command: "run" }.over(&self.stop, self.take(&has_started)).await;
+        let has_failed_early = result.is_err() && !self.stop.is_asked() && settings.heartbeat.is_some();
+        if has_started.get() || has_failed_early && self.is_owed().await.unwrap_or(true) {
+            alerting::after_turn(settings, source, &result).await;
+        }
+        result
+    }
+
+    async fn is_owed(&self) -> Result<bool> {
+        let source = &self.ready.source;
+        let archive = Archive::at(&self.settings.store, &source.name)?;
+        self.stop.or(is_owed(&archive, &self.schedule, Planner::of(source), now())).await
+    }
+
+    async fn take(&self, has_started: &Cell<bool>) -> Result<Exit> {
         let name = &self.ready.source.name;
         Vault::open(&self.ready.source)?;
         let url = self.stop.or(project::database(&self.settings)).await?;
@@ -68,7 +87,7 @@ impl Turn {
         {
             return Err(LoadError::Busy { name: name.clone(), holder: "another scheduler".to_owned() }.into());
         }
-        let served = self.serve().await;
+        let served = self.serve(has_started).await;
         // Closing the connection frees it as well, but perhaps only after the next turn has asked.
         let _ = self.ask(&mut warehouse, &format!("SELECT pg_advisory_unlock({key})")).await;
         served
@@ -84,27 +103,29 @@ impl Turn {
         Ok(is_true)
     }
 
-    async fn serve(&self) -> Result<()> {
-        let Self { console, stop, settings, ready, schedule } = self;
+    async fn serve(&self, has_started: &Cell<bool>) -> Result<Exit> {
+        let Self { console, stop, settings, ready, .. } = self;
         let project = &Project { settings: settings.clone(), sources: vec![ready.clone()] };
-        if !stop.or(is_owed(&project.archive(ready)?, schedule, Planner::of(&ready.source), now())).await? {
+        if !self.is_owed().await? {
             return stop.or(self.load_waiting(project)).await;
         }
-        Run { console, stop, project, ready, command: Command::Run }.source(Backfill::default()).await.map(drop)
+        has_started.set(true);
+        Pulse::start(settings, &ready.source).await;
+        Run { console, stop, project, ready, command: Command::Run }.source(Backfill::default()).await
     }
 
     /// A stop or an outage can come between a run's fetch and its load.
-    async fn load_waiting(&self, project: &Project) -> Result<()> {
+    async fn load_waiting(&self, project: &Project) -> Result<Exit> {
         let Self { console, ready, .. } = self;
         let mut loader = project.loader(ready).await?;
         loader.prepare_tables().await?;
         let loaded = loader.load(Rejudge::IfChanged).await?;
-        load::conclude(console, ready, &mut loader, &loaded.reports).await?;
-        load::complain(console, &ready.source, &loaded.losses, &loaded.refusal);
+        let exit = load::conclude(console, ready, &mut loader, &loaded.reports).await?;
+        let exit = exit.max(load::complain(console, &ready.source, &loaded.losses, &loaded.refusal));
         if loaded.reports.is_empty() {
             tracing::info!(source = ready.source.name, "up to date");
         }
-        Ok(())
+        Ok(exit)
     }
 }
 
