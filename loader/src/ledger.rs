@@ -74,12 +74,15 @@ impl RunRow {
     }
 
     pub fn of(source: &str, end: &RunEnd, report: &RunReport) -> Self {
-        let tables = report.tables.iter().map(|TableReport { name, counts, fill, fields, .. }| {
+        let tables = report.tables.iter().map(|TableReport { name, counts, fill, fields, skipped, .. }| {
             let tripped: Vec<Gate> =
                 report.trips.iter().filter(|trip| trip.table == *name).map(|trip| trip.gate).collect();
             let mut table = json!({ "rows": counts, "fill": fill, "tripped": tripped });
             if !fields.is_empty() {
                 table["fields"] = json!(fields);
+            }
+            if *skipped > 0 {
+                table["skipped"] = json!(skipped);
             }
             (&**name, table)
         });
@@ -189,7 +192,8 @@ impl Ledger {
 
     /// Records the staged pages, unless the live ledger already has exactly these.
     pub async fn write_fetches(self, db: &mut Db, source: &str, run: RunId) -> Result<()> {
-        const COLUMNS: &str = "url, fetched_at, status, verdict, reason, raw_key, content_hash, page, attempts";
+        const COLUMNS: &str =
+            "url, fetched_at, status, verdict, reason, raw_key, content_hash, page, attempts, table_rows";
         let (source, run, fetches) = (literal(source), literal(run), self.fetches);
         let of_run = format!("source = {source} AND run_id = {run}");
         // A reused body keeps its own status in lineage. Here it has the 304 that came, or none.

@@ -219,6 +219,7 @@ impl<'a> Closed<'a> {
             kept: plan.kept,
             lacking,
             deferred: plan.deferred,
+            skipped: tally.skipped,
         });
         Ok(plan)
     }

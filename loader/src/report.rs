@@ -127,6 +127,8 @@ pub struct TableReport {
     pub lacking: u64,
     /// Rows, among the duplicates, that may correct one which this run could not remove.
     pub deferred: u64,
+    /// Rows, among the good ones, of pages that `revisit` did not request.
+    pub skipped: u64,
 }
 
 /// In a published run, `read` is the sum of the six counts after it.

@@ -15,17 +15,23 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OLDEST_POSTGRES: u32 = 14;
 
 /// Applied in order, and never edited once released: sqlx compares their checksums.
-const MIGRATIONS: [(&str, &str); 4] = [
+const MIGRATIONS: [(&str, &str); 6] = [
     ("ledger", include_str!("../migrations/0001_ledger.sql")),
     ("windows", include_str!("../migrations/0002_windows.sql")),
     ("files", include_str!("../migrations/0003_files.sql")),
     ("derived", include_str!("../migrations/0004_derived.sql")),
+    ("checks", include_str!("../migrations/0005_checks.sql")),
+    ("alerts", include_str!("../migrations/0006_alerts.sql")),
 ];
 
 /// A load may take hours and waits on a fetch, so a role's timeouts must not end it. Compiling its
 /// one-off statements costs more than it saves, and its index lookups are mostly cached.
 const LOAD_SETTINGS: &str = "SET statement_timeout = 0; SET idle_session_timeout = 0; SET jit = off;
     SET work_mem = '64MB'; SET temp_buffers = '128MB'; SET random_page_cost = 1.1; SET client_min_messages = warning";
+
+/// A table that is being rebuilt may stay locked for minutes, and is not waited for.
+const LOOK_SETTINGS: &str = "SET jit = off; SET work_mem = '64MB'; SET lock_timeout = '1s'";
+const TOO_NEW: &str = "a newer creel has upgraded it; upgrade creel";
 
 pub struct Warehouse {
     pub db: Db,
@@ -56,6 +62,25 @@ impl Warehouse {
         Ok(warehouse)
     }
 
+    /// Connects in order to read, which a role that may only read can do. Gives None if creel has made nothing here.
+    /// A schema that an older creel left is upgraded first, as by any command.
+    pub async fn look(url: &DatabaseUrl) -> Result<Option<Self>> {
+        let mut warehouse = Self::connect(url).await?;
+        if !warehouse.db.exists("SELECT WHERE to_regclass('creel.migrations') IS NOT NULL").await? {
+            return Ok(None);
+        }
+        if warehouse.db.counts("SELECT count(*) FROM creel.migrations".to_owned()).await? != [MIGRATIONS.len() as u64] {
+            Self::open(url).await.map_err(|error| match error {
+                LoadError::Unsuitable { why, .. } if why != TOO_NEW => {
+                    warehouse.unsuitable(format!("schema creel needs an upgrade, by a role that may write: {why}"))
+                }
+                other => other,
+            })?;
+        }
+        warehouse.db.run(LOOK_SETTINGS).await?;
+        Ok(Some(warehouse))
+    }
+
     fn unsuitable(&self, why: impl Into<String>) -> LoadError {
         LoadError::Unsuitable { address: self.url.to_string(), why: why.into() }
     }
@@ -82,7 +107,7 @@ impl Warehouse {
             migrator.create_schema("creel");
         }
         migrator.run(&mut self.db.0).await.map_err(|error| match error {
-            MigrateError::VersionMissing(_) => self.unsuitable("a newer creel has upgraded it; upgrade creel"),
+            MigrateError::VersionMissing(_) => self.unsuitable(TOO_NEW),
             MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => self.unsuitable(cause(&error)),
             other => self.unsuitable(other.to_string()),
         })
@@ -92,7 +117,7 @@ impl Warehouse {
     pub(crate) async fn lock(&mut self, source: &str) -> Result<()> {
         /// Long enough for the server to notice that the last holder was killed.
         const TRIES: u32 = 10;
-        let key = format!("hashtextextended({}, 0)", literal(format!("creel source {source}")));
+        let key = lock_key(source);
         for _ in 0..TRIES {
             if self.db.row(format!("SELECT pg_try_advisory_lock({key})")).await?.try_get(0)? {
                 return Ok(());
@@ -103,4 +128,19 @@ impl Warehouse {
         let holder = self.db.texts(running).await?.pop().map_or("another command".to_owned(), |id| format!("run {id}"));
         Err(LoadError::Busy { name: source.to_owned(), holder })
     }
+}
+
+fn lock_key(source: &str) -> String {
+    format!("hashtextextended({}, 0)", literal(format!("creel source {source}")))
+}
+
+/// Whether a command holds a source. A standby cannot see its primary's locks, and takes every source for held.
+pub async fn is_locked(db: &mut Db, source: &str) -> Result<bool> {
+    db.exists(&format!(
+        "SELECT WHERE pg_is_in_recovery() UNION ALL
+         SELECT FROM pg_locks JOIN pg_database d ON d.oid = database AND datname = current_database()
+         WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32) | objid::bigint = {}",
+        lock_key(source)
+    ))
+    .await
 }

@@ -28,6 +28,7 @@ mod lists;
 mod load_modes;
 mod masks;
 mod mistakes;
+mod monitor;
 mod output;
 mod overlapping_imports;
 mod paging;

@@ -44,7 +44,7 @@ pub(crate) async fn create_tables(db: &mut Db, source: &Source) -> Result<()> {
     let mut sql = format!(
         "CREATE TEMP TABLE {PAGES} (line integer, request text, request_id bigint, url text, fetched_at timestamptz,
              status integer, verdict text, reason text, raw_key text, content_hash text, page text, attempts integer,
-             is_file boolean, wire_status integer);
+             is_file boolean, wire_status integer, table_rows jsonb);
          CREATE TEMP TABLE {LINKS} (request text, is_inside boolean);
          CREATE TEMP TABLE {REJECTED} (line integer, position bigint, id text, row_id bigint, table_name text,
              column_name text, reason text, raw_value text, detail text, record jsonb);
@@ -141,6 +141,31 @@ impl Stage {
         self.last_fetched_at = self.last_fetched_at.max(fetch.fetched_at);
         self.lines += 1;
         let (line, request, response) = (self.lines, &*self.names.of(&fetch.request), fetch.response());
+        let good_before: Vec<u64> = self.tallies.iter().map(|tally| tally.good).collect();
+        if let Reading::Ok(content) = reading {
+            for read in &content.tables {
+                let (table_place, table) = (read.table, &source.tables[read.table]);
+                if self.files.is_passed_over(fetch, table) {
+                    self.tallies[table_place].pass_over(read);
+                    continue;
+                }
+                // A query's slices are one request, so their rows are put in one order.
+                let position = if fetch.request.is_a_query() { i64::from(line) << 36 } else { 0 };
+                let first = Origin { fetch, request, line, position, table_place, table };
+                self.push_reading(db, decisions, first, read, wanted).await?;
+            }
+            self.files.note(kind, fetch);
+        }
+        let mut table_rows = serde_json::Map::new();
+        for ((tally, table), before) in self.tallies.iter_mut().zip(&source.tables).zip(good_before) {
+            tally.emptiness.add(kind, page, tally.good > before);
+            match tally.good - before {
+                0 => {}
+                good if fetch.was_skipped() => tally.skipped += good,
+                good => drop(table_rows.insert(table.name.clone(), good.into())),
+            }
+        }
+
         let status = response.map(|response| i32::from(response.status));
         let (wire_status, reuse) = match fetch.notes.reuse {
             None => (status, None),
@@ -164,28 +189,9 @@ impl Stage {
             &fetch.attempt.cast_signed(),
             &fetch.notes.file.is_some(),
             &wire_status,
+            &serde_json::Value::Object(table_rows),
         ];
-        self.pages.push(db, &fields, &[]).await?;
-
-        let good_before: Vec<u64> = self.tallies.iter().map(|tally| tally.good).collect();
-        if let Reading::Ok(content) = reading {
-            for read in &content.tables {
-                let (table_place, table) = (read.table, &source.tables[read.table]);
-                if self.files.is_passed_over(fetch, table) {
-                    self.tallies[table_place].pass_over(read);
-                    continue;
-                }
-                // A query's slices are one request, so their rows are put in one order.
-                let position = if fetch.request.is_a_query() { i64::from(line) << 36 } else { 0 };
-                let first = Origin { fetch, request, line, position, table_place, table };
-                self.push_reading(db, decisions, first, read, wanted).await?;
-            }
-            self.files.note(kind, fetch);
-        }
-        for (tally, before) in self.tallies.iter_mut().zip(good_before) {
-            tally.emptiness.add(kind, page, tally.good > before);
-        }
-        Ok(())
+        self.pages.push(db, &fields, &[]).await
     }
 
     /// Sends what is left, and gives what the run covered.

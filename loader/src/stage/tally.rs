@@ -19,6 +19,8 @@ pub(crate) struct Tally {
     pub filtered: u64,
     /// Rows that were staged to load.
     pub good: u64,
+    /// Good rows of pages that `revisit` did not request, which are no arrivals.
+    pub skipped: u64,
     pub exempted: u64,
     /// Records of files that are not for this table, such as a second copy. They are no part of `read`.
     pub passed_over: u64,
@@ -39,6 +41,7 @@ impl Tally {
             read: 0,
             filtered: 0,
             good: 0,
+            skipped: 0,
             exempted: 0,
             passed_over: 0,
             masks: IndexSet::new(),

@@ -35,8 +35,12 @@ enum Token {
 
 impl Statement {
     pub fn of(template: &Template, dialect: Dialect) -> Result<Self, &'static str> {
+        Self::of_parts(template.parts(), dialect)
+    }
+
+    pub(super) fn of_parts(parts: &[Part], dialect: Dialect) -> Result<Self, &'static str> {
         let (mut text, mut holes) = (String::new(), Vec::new());
-        for part in template.parts() {
+        for part in parts {
             match part {
                 Part::Text(part) if part.contains(HOLE) => return Err("the query has a NUL character"),
                 Part::Text(part) => text.push_str(part),

@@ -10,7 +10,9 @@ pub(super) fn of(root: &Node, keeps_max_body: bool) -> Option<String> {
     let Value::Table(mut source) = root.to_toml()? else { return None };
     let declared = source.remove("vars");
     let max_body = source.get("fetch").and_then(|fetch| fetch.get("max_body")).filter(|_| keeps_max_body).cloned();
-    source.retain(|key, _| !matches!(key, "fetch" | "gates" | "incremental" | "schedule" | "mask_key"));
+    source.retain(|key, _| {
+        !matches!(key, "fetch" | "gates" | "incremental" | "schedule" | "mask_key" | "checks" | "holidays")
+    });
     source.extend(max_body.map(|size| ("fetch".to_owned(), Table::from_iter([("max_body".to_owned(), size)]).into())));
     for (_, page) in source.get_mut("pages")?.as_table_mut()?.iter_mut() {
         let is_for_fetching =

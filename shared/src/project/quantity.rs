@@ -75,6 +75,10 @@ impl Share {
         Self(percent * (Self::WHOLE / 100))
     }
 
+    pub fn millionths(self) -> u32 {
+        self.0
+    }
+
     pub fn is_exceeded_by(self, part: u64, whole: u64) -> bool {
         u128::from(part) * u128::from(Self::WHOLE) > u128::from(whole) * u128::from(self.0)
     }

@@ -1,11 +1,13 @@
 //! One source file, whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use url::Url;
 
+use super::checks::Check;
 use super::column::{Conventions, Mask};
 use super::extends::{self, Merged};
 use super::fetch::FetchSettings;
@@ -24,7 +26,7 @@ use super::start::StartFile;
 use super::table::Table;
 use super::template::Given;
 use super::toml_file::{self, Node};
-use super::{database, member, parser_text, vars};
+use super::{checks_file, database, member, parser_text, vars};
 use crate::reading::Link;
 use crate::response::{Fetch, Request, Via};
 use crate::secret::SecretName;
@@ -45,6 +47,8 @@ const KEYS: &[&str] = &[
     "tables",
     "gates",
     "incremental",
+    "checks",
+    "holidays",
 ];
 
 #[derive(Debug)]
@@ -64,6 +68,9 @@ pub struct Source {
     pub tables: Vec<Table>,
     pub gates: Gates,
     pub incremental: Option<Incremental>,
+    /// Declared and default.
+    pub checks: Vec<Check>,
+    pub holidays: BTreeSet<Date>,
     /// Some exactly if a column is hashed.
     pub mask_key: Option<MaskKey>,
     /// The file's keys that affect parsing, as TOML.
@@ -106,7 +113,16 @@ impl Source {
                 mask_key = None;
             }
             let incremental = source.get("incremental", |node| Incremental::read(node, &tables, &conventions.timezone));
+            let schedule = source.get("schedule", |node| Schedule::read(node, &conventions.timezone));
+            let has_its_parts =
+                tables.len() == table_nodes.len() && schedule.is_some() == source.node("schedule").is_some();
             let source = Self {
+                checks: checks_file::checks(
+                    source.node("checks").filter(|_| has_its_parts),
+                    schedule.as_ref(),
+                    &tables,
+                ),
+                holidays: checks_file::holidays(source.node("holidays")),
                 name: name.to_owned(),
                 path: path.to_owned(),
                 templates,
@@ -114,7 +130,7 @@ impl Source {
                 fetch,
                 tables,
                 mask_key,
-                schedule: source.get("schedule", |node| Schedule::read(node, &conventions.timezone)),
+                schedule,
                 timezone: conventions.timezone,
                 parser_text: parser_text::of(root, has_zip(&pages)).unwrap_or_default(),
                 pages,

@@ -1,10 +1,11 @@
 //! `creel schedule`: a loop that looks at the project's files and the clock each second, and gives every source
-//! that is due a turn. The derived tables have turns of their own.
+//! that is due a turn. The derived tables and the checks have turns of their own.
 //!
 //! A source has one turn at a time. The loop remembers only when to look next: whether a run is owed is asked of the
 //! archive at each turn, so a restart, a sleep, a manual run and a second scheduler are all one case.
 
 mod alarm;
+mod checking;
 mod files;
 mod owed;
 mod turn;
@@ -22,6 +23,7 @@ use futures::stream::FuturesUnordered;
 use jiff::{SignedDuration, Timestamp};
 
 use self::alarm::Alarm;
+use self::checking::Checking;
 use self::files::Files;
 use self::turn::{Outcome, Turn};
 use self::upkeep::Upkeep;
@@ -34,12 +36,13 @@ use crate::stop::Stop;
 pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<Exit> {
     progress::disable();
     let (project, layers) = Project::with_layers()?;
-    let mut scheduler =
-        Scheduler { console, files: Files::of(project, layers), alarms: BTreeMap::new(), running: BTreeSet::new() };
+    let has_checks = project.sources.iter().flat_map(|ready| &ready.source.checks).any(|check| !check.is_default);
+    let (files, checking) = (Files::of(project, layers), Checking::default());
+    let mut scheduler = Scheduler { console, files, checking, alarms: BTreeMap::new(), running: BTreeSet::new() };
     let mut now = Timestamp::now();
     scheduler.files.paths().into_iter().for_each(|path| scheduler.set_alarm(path, now));
     let has_every = scheduler.list_layers();
-    if scheduler.alarms.is_empty() && !has_every {
+    if scheduler.alarms.is_empty() && !has_every && !has_checks {
         let hint = r#"give one a line such as schedule = "0 6 * * *", above its first [section]"#;
         let other = match scheduler.files.layers().is_empty() {
             true => "",
@@ -49,12 +52,14 @@ pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<E
     }
     let mut upkeep = Upkeep::new(!scheduler.alarms.is_empty(), now);
     let (mut turns, mut refreshes) = (FuturesUnordered::new(), FuturesUnordered::new());
+    let mut checks = FuturesUnordered::new();
     while !stop.is_asked() {
         let layers = scheduler.files.layers();
         let changed = scheduler.files.refresh();
         let before = std::mem::replace(&mut now, Timestamp::now());
         if now < before {
             scheduler.alarms.values_mut().chain([&mut upkeep.alarm]).for_each(|alarm| alarm.ring_by(now));
+            scheduler.files.paths().iter().for_each(|path| scheduler.watch(path, now));
         }
         if layers != scheduler.files.layers() {
             tracing::info!("derived/ was reloaded");
@@ -69,18 +74,25 @@ pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<E
             turns.push(async move { (path, outcome.await) });
         }
         refreshes.extend(upkeep.next_turn(console, stop, &scheduler.files, now));
+        let Scheduler { files, checking, alarms, running, .. } = &mut scheduler;
+        let is_due = |path: &str| alarms.get(path).is_some_and(|alarm| alarm.due() <= now);
+        let is_changing = |path: &str| is_due(path) || running.contains(path) || upkeep.is_owed_for(path);
+        checks.extend(checking.next_turns(console, stop, files, &is_changing, now));
         let until_due = Duration::try_from(upkeep.alarm.due().duration_since(now)).unwrap_or(Duration::MAX);
         tokio::select! {
             Some((path, outcome)) = turns.next() => {
                 if matches!(outcome, Outcome::Done | Outcome::Failed(_)) {
                     upkeep.note_run(&path, now);
+                    scheduler.checking.note_run(&path, now);
                 }
                 scheduler.end_turn(&path, outcome);
             }
             Some((outcome, passed)) = refreshes.next() => {
+                upkeep.following().for_each(|path| scheduler.checking.note_refresh(path, now));
                 let is_news = upkeep.end_turn(&outcome, passed, Timestamp::now());
                 tell(outcome, is_news);
             }
+            Some(ended) = checks.next() => scheduler.checking.end_turn(ended),
             () = tokio::time::sleep(until_next_second().min(until_due)) => {}
             () = stop.0.cancelled() => {}
         }
@@ -88,6 +100,7 @@ pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<E
     tracing::info!("stopping");
     turns.count().await;
     refreshes.count().await;
+    checks.count().await;
     Ok(Exit::Success)
 }
 
@@ -105,6 +118,7 @@ fn schedule_of(ready: &Ready) -> Option<&Schedule> {
 struct Scheduler<'a> {
     console: &'a Console,
     files: Files,
+    checking: Checking,
     alarms: BTreeMap<String, Alarm>,
     running: BTreeSet<String>,
 }
@@ -112,6 +126,7 @@ struct Scheduler<'a> {
 impl Scheduler<'_> {
     /// For a source that is new, edited or deleted. It gets a turn at once, since it may now be owed a run.
     fn set_alarm(&mut self, path: String, now: Timestamp) {
+        self.watch(&path, now);
         let ready = self.files.source(&path);
         let Some((ready, schedule)) = ready.and_then(|ready| Some((ready, schedule_of(ready)?))) else {
             if ready.is_some_and(|ready| ready.source.schedule.is_some()) {
@@ -130,6 +145,11 @@ impl Scheduler<'_> {
         // A service goes on whatever has become of its output.
         let _ = self.console.summary(&[format!("{name}: {schedule}, next at {next}")]);
         self.alarms.insert(path, Alarm::at(now));
+    }
+
+    fn watch(&mut self, path: &str, now: Timestamp) {
+        let is_run_here = self.files.source(path).and_then(schedule_of).is_some();
+        self.checking.watch(path, &self.files, is_run_here, now);
     }
 
     /// Tells of the derived tables that keep their own time, and gives whether there are any.

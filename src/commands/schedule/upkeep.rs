@@ -52,6 +52,15 @@ impl Upkeep {
         self.alarm.ring_by(now);
     }
 
+    /// The paths of the sources whose runs the turn that is under way follows.
+    pub fn following(&self) -> impl Iterator<Item = &String> {
+        self.taken.iter().flat_map(|(calls, _)| &calls.sources)
+    }
+
+    pub fn is_owed_for(&self, path: &str) -> bool {
+        self.waiting.sources.contains(path) || self.following().any(|followed| followed == path)
+    }
+
     pub fn note_edit(&mut self, now: Timestamp) {
         self.waiting.is_edited = true;
         self.alarm.ring_by(now);

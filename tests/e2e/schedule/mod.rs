@@ -67,13 +67,13 @@ impl Scene {
 }
 
 /// A process whose output can be read while it runs. It ends with the test.
-struct Service {
+pub struct Service {
     child: Child,
     output: TempDir,
 }
 
 impl Service {
-    fn start(mut command: Command) -> Self {
+    pub fn start(mut command: Command) -> Self {
         let output = tempfile::tempdir().unwrap();
         let [stdout, stderr] = ["out", "err"].map(|name| File::create(output.path().join(name)).unwrap());
         Self { child: command.stdout(stdout).stderr(stderr).spawn().unwrap(), output }
@@ -92,7 +92,7 @@ impl Service {
     }
 
     #[track_caller]
-    fn await_text(&self, text: &str) {
+    pub fn await_text(&self, text: &str) {
         eventually(&format!("it says {text:?}"), || self.count(text) > 0);
     }
 
@@ -104,7 +104,7 @@ impl Service {
     }
 
     #[track_caller]
-    fn stop(&mut self) {
+    pub fn stop(&mut self) {
         self.stop_by(Signal::SIGTERM);
     }
 }

@@ -1,0 +1,87 @@
+//! What has arrived, and when. An arrival is a good row, new or unchanged, of a response of a published run.
+//!
+//! Everything is as of a given time, and goes by when a response was fetched and not by when it was loaded.
+
+mod dated;
+mod ledger;
+mod values;
+
+use std::collections::BTreeMap;
+
+use creel_loader::db::{Db, Result};
+use creel_loader::sql::literal;
+use creel_shared::project::{CheckTest, Source};
+use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
+
+pub(crate) use self::dated::{Dated, DatedDay};
+pub use self::ledger::last;
+pub(crate) use self::ledger::{fetched_daily, last_response, last_success, running_since};
+pub(crate) use self::values::Values;
+
+pub(crate) const SAMPLES: usize = 5;
+pub(crate) const SAMPLE_CHARS: usize = 300;
+
+/// Rows a day, as the table's baseline counts them. A day with none is left out.
+pub async fn daily(
+    db: &mut Db,
+    source: &Source,
+    table: &str,
+    from: Date,
+    before: Timestamp,
+) -> Result<BTreeMap<Date, u64>> {
+    let mut baselines = source.checks.iter().filter_map(|check| match &check.test {
+        CheckTest::Baseline(rows) => Some(Dated { source, table: &source.tables[rows.table], date: rows.date }),
+        _ => None,
+    });
+    match baselines.find(|dated| dated.table.name == table && dated.date.is_some()) {
+        None => fetched_daily(db, source, table, from, before).await,
+        Some(dated) if !dated.exists(db).await? => Ok(BTreeMap::new()),
+        Some(dated) => Ok(dated.days(db, from, before).await?.into_iter().map(|(day, its)| (day, its.rows)).collect()),
+    }
+}
+
+pub(crate) fn day_of(source: &Source, time: Timestamp) -> Date {
+    source.timezone.to_datetime(time).date()
+}
+
+pub(crate) fn start_of(source: &Source, day: Date) -> Timestamp {
+    let beyond = if day.year() < 0 { Timestamp::MIN } else { Timestamp::MAX };
+    source.timezone.to_timestamp(day.into()).unwrap_or(beyond)
+}
+
+fn time(time: Timestamp) -> String {
+    format!("{}::timestamptz", literal(time))
+}
+
+/// Numbers the days from a first one, in SQL. The days' bounds are worked out here, since the server may know the
+/// source's zone by other rules or not at all.
+struct Calendar {
+    first: Date,
+    starts: String,
+}
+
+impl Calendar {
+    fn new(source: &Source, first: Date, before: Timestamp) -> Self {
+        let last = day_of(source, before).max(first).saturating_add(1.day());
+        let starts = first.series(1.day()).take_while(|day| *day <= last).map(|day| start_of(source, day).to_string());
+        Self { first, starts: format!("'{{{}}}'::timestamptz[]", Vec::from_iter(starts).join(",")) }
+    }
+
+    /// All earlier times are in day -1, and all later ones in the day after that of `before`.
+    fn of_time(&self, time: &str) -> String {
+        format!("(width_bucket({time}, {}) - 1)", self.starts)
+    }
+
+    fn of_date(&self, date: &str) -> String {
+        format!("({date} - {}::date)", literal(self.first))
+    }
+
+    fn number(&self, day: Date) -> i64 {
+        day.duration_since(self.first).as_hours() / 24
+    }
+
+    fn day(&self, number: i32) -> Date {
+        self.first.saturating_add(jiff::SignedDuration::from_hours(24 * i64::from(number)))
+    }
+}

@@ -1,0 +1,8 @@
+//! Checks, alerts, status and the report.
+
+mod alerts;
+mod checks;
+mod checks_live;
+mod report;
+pub mod settlements;
+mod status;
