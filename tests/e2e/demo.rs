@@ -11,6 +11,11 @@ fn the_demo_tells_its_story_twice_in_its_own_database_and_store() {
         let told = demo.creel("demo .", 0);
         told.prints("12 inserted").prints("1 blocked").prints("is held").prints("The shop saw 0 requests");
         told.prints("(12 rows)").prints("The demo did not use CREEL_DATABASE_URL");
+        told.prints("Open the report in a browser: ./creel-report.html");
+        let report = std::fs::read_to_string(demo.folder.join("creel-report.html")).unwrap();
+        for part in ["Nothing needs attention", "stock_adds_up", "1 blocked", "derived.stock reads shop.products"] {
+            assert!(report.contains(part), "{part} is not in:\n{report}");
+        }
         assert!(!demo.data().unwrap().join("postmaster.pid").exists());
     }
     assert_eq!(bystander.value("SELECT to_regnamespace('creel')"), "NULL");

@@ -33,7 +33,7 @@ fn listing(products: &[(&str, &str)], next: &str) -> String {
 fn a_new_project_is_valid_and_a_second_init_changes_nothing() {
     let project = Project::new();
     project.creel("-C new/shop init", 0).prints("creel.toml").prints("creel -C new/shop init URL");
-    assert_eq!(text_of(&project, "new/shop/.gitignore"), ".creel/\n");
+    assert_eq!(text_of(&project, "new/shop/.gitignore"), ".creel/\ncreel-report.html\n");
     project.creel("-C new/shop validate", 0).prints("no sources yet");
     project.creel("-C new/shop run", 2).complains("has no sources");
 

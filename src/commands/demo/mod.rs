@@ -9,16 +9,21 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
+use creel_derived::Layers;
 use creel_loader::cluster::Cluster;
 use creel_shared::project::Settings;
 
 use self::shop::Shop;
+use super::report;
 use crate::cli::{LogFormat, Options};
 use crate::console::{Console, shell_word};
 use crate::exit::{Exit, Usage};
 
 const SOURCE: &str = include_str!("../../../fixtures/demo/shop.toml");
 const SOURCE_FILE: &str = "sources/shop.toml";
+const CHECKS: &str = include_str!("../../../fixtures/demo/checks.toml");
+const DERIVED: &str = include_str!("../../../fixtures/demo/stock.sql");
+const DERIVED_FILE: &str = "derived/stock.sql";
 /// Marks a folder as the demo's own, which it may start afresh.
 const MARKER: &str = ".creel-demo";
 const OVERRIDES: [&str; 2] = [Settings::DATABASE_VARIABLE, Settings::STORE_VARIABLE];
@@ -32,9 +37,10 @@ pub async fn run(options: &Options, folder: &Path) -> Result<Exit> {
     let cluster = Cluster::at(&folder.join(Settings::STATE_DIR));
     claim(folder)?;
     cluster.remove().await?;
-    match std::fs::remove_dir_all(folder.join(Settings::STATE_DIR)) {
-        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error).context("cannot clear the last demo"),
-        _ => {}
+    let cleared =
+        [std::fs::remove_dir_all(folder.join(Settings::STATE_DIR)), std::fs::remove_file(folder.join(DERIVED_FILE))];
+    if let Some(error) = cleared.into_iter().filter_map(Result::err).find(|error| error.kind() != ErrorKind::NotFound) {
+        return Err(error).context("cannot clear the last demo");
     }
     let demo = Demo { options, folder };
     let told = demo.tell().await;
@@ -87,7 +93,8 @@ impl Demo<'_> {
         self.creel(&["run"], Exit::Held).await?;
 
         self.say(&format!("\n4. Mend the selector, keeping the old one for the old pages: {MENDED_SELECTOR}"))?;
-        std::fs::write(self.folder.join(SOURCE_FILE), source.replace(BROKEN_SELECTOR, MENDED_SELECTOR))?;
+        let mended = source.replace(BROKEN_SELECTOR, MENDED_SELECTOR);
+        std::fs::write(self.folder.join(SOURCE_FILE), &mended)?;
         let requests_before = shop.site().requests;
         self.creel(&["reparse", "shop", "--dry-run"], Exit::Success).await?;
         self.creel(&["reparse", "shop"], Exit::Success).await?;
@@ -101,7 +108,18 @@ impl Demo<'_> {
 
         self.say("\n6. Keep the redesigned page as a fixture, so that `creel test` notices a selector that breaks.")?;
         let page = format!("http://{address}/product/W-101");
-        self.creel(&["test", "shop", "--add", &page, "--name", "product", "--bless"], Exit::Success).await
+        self.creel(&["test", "shop", "--add", &page, "--name", "product", "--bless"], Exit::Success).await?;
+
+        self.say(&format!(
+            "\n7. Add a derived table, {DERIVED_FILE}, and two checks. Then write the morning's report."
+        ))?;
+        std::fs::create_dir_all(self.folder.join(Layers::HOME))?;
+        std::fs::write(self.folder.join(DERIVED_FILE), DERIVED)?;
+        std::fs::write(self.folder.join(SOURCE_FILE), mended + CHECKS)?;
+        for command in ["refresh", "check", "report"] {
+            self.creel(&[command], Exit::Success).await?;
+        }
+        Ok(())
     }
 
     fn invite(&self) -> Result<()> {
@@ -123,7 +141,7 @@ impl Demo<'_> {
         {
             self.say(&format!("The demo did not use {variable}; unset it for these commands."))?;
         }
-        Ok(())
+        self.say(&format!("\nOpen the report in a browser: {}", folder.join(report::DEFAULT_FILE).display()))
     }
 
     /// With `--json`, stdout is for the commands' results alone.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use creel_shared::project::{self, Settings};
 
+use crate::commands::report;
 use crate::exit::Usage;
 
 /// Its ending keeps it from being run.
@@ -25,7 +26,8 @@ const SETTINGS: &str = "\
 pub fn lay_out() -> Result<Vec<String>, Usage> {
     std::fs::create_dir_all("sources").map_err(|error| Usage(format!("cannot make the folder sources: {error}")))?;
     let mut written = Vec::new();
-    for (path, text) in [("creel.toml", SETTINGS), (".gitignore", &format!("{}/\n", Settings::STATE_DIR))] {
+    let ignored = format!("{}/\n{}\n", Settings::STATE_DIR, report::DEFAULT_FILE);
+    for (path, text) in [("creel.toml", SETTINGS), (".gitignore", &ignored)] {
         written.extend(write_new(path, text)?);
     }
     if std::fs::read(".gitignore").is_ok_and(|text| !String::from_utf8_lossy(&text).contains(Settings::STATE_DIR)) {
