@@ -23,7 +23,7 @@ test-services:
 corpus:
     cargo test --workspace --features corpus-tests --test e2e corpus:: -- --nocapture
 
-# A benchmark of bench/ by name: crawl, derived, history, frontier or large. This installs nginx and the Python peers
+# A benchmark of bench/ by name: crawl, derived, monitor, history, frontier or large. This installs nginx and the Python peers
 bench NAME="crawl" *ARGS:
     (command -v nginx || test -x /usr/sbin/nginx) > /dev/null && test -x /usr/bin/time || bash .ci/apt-install nginx-light time
     python3 -m venv target/bench

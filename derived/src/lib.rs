@@ -11,6 +11,7 @@ mod capture;
 mod catalog;
 mod definition;
 mod error;
+mod lag;
 mod layers;
 mod ledger;
 mod lookups;
@@ -24,6 +25,7 @@ mod upkeep;
 
 pub use definition::Definition;
 pub use error::DerivedError;
+pub use lag::Lag;
 pub use layers::Layers;
 pub use ledger::{Mode, Standing, TableName};
 pub use output::Difference;

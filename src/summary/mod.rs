@@ -4,7 +4,7 @@ pub mod rebuild;
 pub mod run;
 
 /// A line under a heading: a label, then text in a column of its own.
-fn detail(label: &str, text: impl std::fmt::Display) -> String {
+pub fn detail(label: &str, text: impl std::fmt::Display) -> String {
     format!("  {label:<11} {text}")
 }
 
@@ -14,7 +14,7 @@ fn new_fields(table: &str, fields: &[String]) -> String {
 }
 
 /// "3 inserted, 1 updated", without the counts that are zero.
-fn nonzero(counts: &[(u64, &str)]) -> String {
+pub fn nonzero(counts: &[(u64, &str)]) -> String {
     let parts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
     if parts.is_empty() { "none".to_owned() } else { parts.join(", ") }

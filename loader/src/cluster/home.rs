@@ -12,7 +12,7 @@ use super::account::Account;
 use super::error::{ClusterError, Doing};
 
 pub(super) const SYSTEM_FOLDER: &str = "/var/lib/creel";
-const ENTRY: &str = "postgres";
+pub(super) const ENTRY: &str = "postgres";
 /// Begins the name of a cluster that is being made or deleted.
 const UNFINISHED: &str = "postgres.unfinished-";
 /// In a cluster outside its project, the file that names that project's state folder.

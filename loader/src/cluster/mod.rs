@@ -39,6 +39,11 @@ impl Cluster {
         Self { state_dir: state_dir.to_owned() }
     }
 
+    /// Whether it was ever made. A link that leads nowhere counts, so that [`Cluster::start`] explains it.
+    pub fn exists(&self) -> bool {
+        self.state_dir.join(home::ENTRY).symlink_metadata().is_ok()
+    }
+
     /// Gives the address of the running server, after making and starting it if need be.
     pub async fn start(&self) -> Result<DatabaseUrl, ClusterError> {
         self.off_the_async_threads(start).await

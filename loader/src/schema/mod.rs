@@ -48,7 +48,7 @@ pub(crate) async fn inspect<'a>(db: &mut Db, source: &'a Source, anew: bool) -> 
 }
 
 impl<'a> Fitted<'a> {
-    async fn inspect(db: &mut Db, layout: Layout<'a>, anew: bool) -> Result<Self> {
+    pub async fn inspect(db: &mut Db, layout: Layout<'a>, anew: bool) -> Result<Self> {
         let (live, source, name) = (layout.live(), literal(&layout.source.name), literal(&layout.table.name));
         let recorded = format!("SELECT declaration FROM creel.tables WHERE source = {source} AND name = {name}");
         let recorded: Option<Recorded> = db.records(&recorded).await?.pop();

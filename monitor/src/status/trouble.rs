@@ -1,0 +1,125 @@
+//! One thing that needs a person, with what to type, and the words that such things share.
+
+use creel_shared::project::Severity;
+use creel_shared::text::counted;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::alerts::Incident;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Trouble {
+    pub kind: Kind,
+    pub level: Level,
+    pub text: String,
+    /// The arguments of each `creel` command that may come next, the likeliest first.
+    pub next: Vec<String>,
+}
+
+/// The worst first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Data is late, missing or wrong.
+    Failing,
+    Warning,
+}
+
+/// Within a level, the more telling first. Displayed, it is a label of at most 11 characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    Stale,
+    Unfit,
+    Held,
+    Killed,
+    Failed,
+    Interrupted,
+    Partial,
+    Check,
+    Incident,
+    Undelivered,
+    Unreadable,
+    #[strum(to_string = "never run")]
+    NeverRun,
+    #[strum(to_string = "never built")]
+    NeverBuilt,
+    Edited,
+    Behind,
+    Waiting,
+    #[strum(to_string = "old parser")]
+    OldParser,
+    Rejects,
+}
+
+impl Level {
+    pub(super) fn of(severity: Severity) -> Self {
+        if severity == Severity::P3 { Self::Warning } else { Self::Failing }
+    }
+}
+
+impl Trouble {
+    pub(super) fn new(level: Level, kind: Kind, text: impl Into<String>, next: impl Into<Vec<String>>) -> Self {
+        Self { kind, level, text: text.into(), next: next.into() }
+    }
+
+    /// Where its cause shows as a trouble of its own, the reason is left to that.
+    pub(super) fn incident(incident: &Incident, is_explained: bool, at: Timestamp) -> Self {
+        let Incident { id, subject, severity, reason, command, .. } = incident;
+        let (level, state, next) = match incident.acked_at {
+            None => (Level::of(*severity), "is not acknowledged".to_owned(), format!("ack {id}")),
+            Some(time) => (Level::Warning, format!("was acknowledged {}", ago(time, at)), command.clone()),
+        };
+        let (opened, why) = (ago(incident.opened_at, at), because((!is_explained).then_some(reason)));
+        let text = format!("{severity} incident {id} ({subject}) opened {opened}, and {state}{why}");
+        Self::new(level, Kind::Incident, text, [next])
+    }
+
+    pub(super) fn undelivered(count: u64, error: Option<String>) -> Option<Self> {
+        let text = format!("{} not delivered yet{}", many(count, "alert"), because(error.as_deref()));
+        (count > 0).then(|| Self::new(Level::Failing, Kind::Undelivered, text, ["check".to_owned()]))
+    }
+
+    /// For a part that could not be looked at, which must not pass for sound.
+    pub(super) fn unreadable(what: &str, why: impl std::fmt::Display) -> Self {
+        Self::new(Level::Warning, Kind::Unreadable, format!("cannot read {what}: {why}"), [])
+    }
+}
+
+pub(super) fn sort(troubles: &mut [Trouble]) {
+    troubles.sort_by_key(|trouble| (trouble.level, trouble.kind));
+}
+
+/// Orders subjects by the level of their worst trouble, and those with none last.
+pub(super) fn rank(troubles: &[Trouble]) -> (bool, Option<Level>) {
+    (troubles.is_empty(), troubles.iter().map(|trouble| trouble.level).min())
+}
+
+pub(super) fn because(why: Option<&str>) -> String {
+    why.map(|why| format!(": {why}")).unwrap_or_default()
+}
+
+/// "1,000 rows".
+pub(super) fn many(count: u64, noun: &str) -> String {
+    counted(count, noun).replacen(&count.to_string(), &grouped(count), 1)
+}
+
+/// "1,000,000".
+pub fn grouped(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+/// "52 h ago", rounded down. Hours go on to three days, so that a weekend's outage is told closely.
+pub fn ago(time: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(time).as_mins() {
+        ..-1 => "in the future".to_owned(),
+        -1..1 => "just now".to_owned(),
+        minutes @ 1..120 => format!("{minutes} min ago"),
+        minutes @ 120..4320 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1440),
+    }
+}
