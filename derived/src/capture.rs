@@ -11,9 +11,10 @@ use creel_loader::sql::{Ident, literal, quoted};
 use serde::Deserialize;
 
 use crate::catalog::{Relation, members};
-use crate::ledger::{self, briefly};
+use crate::ledger;
+use crate::locks::briefly;
 use crate::plan::Col;
-use crate::scratch::listed;
+use crate::scratch::{allow_deletes, listed};
 
 const EVENTS: [(&str, &str); 4] = [
     ("INSERT", "REFERENCING NEW TABLE AS _creel_come"),
@@ -48,7 +49,8 @@ pub(crate) fn is_unseen(position: &str) -> String {
 }
 
 /// The stamp that the capture `c` would have now. A catalog row's `xmin` changes whenever the row does, so this tells
-/// of a column that was retyped, a trigger that was off for a while, a new partition, and a restore from a dump.
+/// of a column that was retyped, a trigger that was off for a while, a new partition, a restore from a dump, and a
+/// change to an enum or composite type, however deep in a column's type it lies.
 fn stamp() -> String {
     format!(
         "concat_ws(' ', to_regclass('creel._changes_' || c.id)::oid,
@@ -56,8 +58,17 @@ fn stamp() -> String {
              ARRAY(SELECT concat(m.oid, ':', t.xmin) FROM {} m
                    LEFT JOIN pg_trigger t ON t.tgrelid = m.oid AND starts_with(t.tgname, '_creel_capture_' || c.id || '_')
                    ORDER BY m.oid, t.tgname),
-             ARRAY(SELECT e.xmin FROM pg_attribute JOIN pg_enum e ON e.enumtypid = atttypid
-                   WHERE attrelid = c.relation AND attnum = ANY (c.columns) ORDER BY attnum, e.oid))",
+             ARRAY(WITH RECURSIVE used (oid) AS (
+                       SELECT atttypid FROM pg_attribute WHERE attrelid = c.relation AND attnum = ANY (c.columns)
+                       UNION SELECT unnest(ARRAY[typbasetype, typelem]
+                                           || ARRAY(SELECT rngsubtype FROM pg_range WHERE rngtypid = oid)
+                                           || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0))
+                       FROM used JOIN pg_type USING (oid)
+                   )
+                   SELECT e.xmin::text FROM used JOIN pg_enum e ON enumtypid = used.oid
+                   UNION ALL
+                   SELECT a.xmin::text FROM used JOIN pg_type USING (oid) JOIN pg_attribute a ON attrelid = typrelid
+                   ORDER BY 1))",
         members("c.relation")
     )
 }
@@ -89,6 +100,7 @@ impl Capture {
                 let id = id.cast_signed();
                 let bare = "(_xid xid8 NOT NULL DEFAULT pg_current_xact_id(), _w smallint NOT NULL)";
                 db.run(format!("CREATE TABLE {} {bare}", log_table(id))).await?;
+                allow_deletes(db, &log_table(id)).await?;
                 (id, Vec::new())
             }
         };

@@ -3,7 +3,7 @@
 //! Any SELECT must work, and sqlparser knows only part of Postgres. So a file is refused here only for what is
 //! certain, and the rest is left for Postgres to judge.
 
-mod clock;
+pub(crate) mod clock;
 mod every;
 mod statement;
 mod survey;

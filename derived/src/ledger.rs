@@ -8,10 +8,7 @@ use creel_loader::sql::literal;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::output::Written;
-
-/// Under Postgres's usual `deadlock_timeout`, so that no writer is ever the one to be cancelled.
-const PATIENCE: &str = "SET LOCAL lock_timeout = '700ms'";
+use crate::output::{Written, identity};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableName {
@@ -54,13 +51,15 @@ pub(crate) struct Kept {
 }
 
 impl Kept {
-    /// None for a table that creel does not know, as when another has taken the name of one that it left behind.
+    /// None if there is no such table, or if another's has taken the name.
     pub async fn of(db: &mut Db, name: &str) -> Result<Option<Self>> {
         let query = format!(
-            "SELECT plan, columns, captures, position, outdated, EXISTS (SELECT FROM creel._marks WHERE edited = name) AS is_edited
-             FROM creel._derived WHERE name = {} AND (retired IS NULL OR retired = to_regclass({}))",
+            "SELECT plan, columns, captures, position, outdated,
+                 stamp IS DISTINCT FROM {} OR EXISTS (SELECT FROM creel._marks WHERE edited = name) AS is_edited
+             FROM creel._derived d WHERE name = {} AND {}",
+            identity::stamp(),
             literal(name),
-            literal(crate::output::table(name)),
+            identity::is_own(),
         );
         Ok(db.records(&query).await?.pop())
     }
@@ -108,12 +107,4 @@ pub(crate) async fn ddl(db: &mut Db, schema: &str, table: &str, statement: &str)
     db.run(statement).await?;
     let values = [schema, table, statement].map(literal).join(", ");
     db.run(format!("INSERT INTO creel.ddl_log (source, table_name, statement) VALUES ({values})")).await.map(drop)
-}
-
-/// A transaction that gives up on a lock soon, since others' writes queue behind it while it waits.
-pub(crate) async fn briefly<T>(db: &mut Db, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {
-    db.begin().await?;
-    db.run(PATIENCE).await?;
-    let done = work(db).await;
-    db.finish(done).await
 }

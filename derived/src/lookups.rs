@@ -6,16 +6,24 @@ use creel_loader::db::{Db, Result};
 use creel_loader::sql::{Ident, literal};
 use serde::Deserialize;
 
-use crate::catalog::{Relation, members};
+use crate::catalog::{Column, Relation, members};
 use crate::error::cause;
-use crate::ledger::{self, briefly};
+use crate::ledger;
+use crate::locks::briefly;
 use crate::output::SCHEMA;
-use crate::plan::{Operator, Origin, Plan};
+use crate::plan::{Function, NodeId, Operator, Origin, Plan};
 use crate::scratch::{listed, short_hash};
 use crate::upkeep::state_table;
 
 /// A scan of a smaller table takes under a millisecond.
 const LARGE_BYTES: u64 = 256 << 10;
+
+/// An index that the user should make on a table of their own.
+pub struct Advice {
+    pub text: String,
+    /// Whether the table's last refresh did not give it.
+    pub is_new: bool,
+}
 
 #[derive(Deserialize)]
 struct Lookup {
@@ -30,9 +38,9 @@ struct Lookup {
 }
 
 /// Makes the indexes that are missing, and gives advice on those that are the user's to make.
-pub(crate) async fn provide(db: &mut Db, name: &str, plan: &Plan, relations: &[Relation]) -> Result<Vec<String>> {
+pub(crate) async fn provide(db: &mut Db, name: &str, plan: &Plan, relations: &[Relation]) -> Result<Vec<Advice>> {
     let (mut used, mut advice) = (Vec::new(), Vec::new());
-    for origin in plan.lookups() {
+    for origin in plan.lookups(&resummed(db, name, plan).await?) {
         let (table, columns) = spell_out(name, plan, relations, &origin);
         match Lookup::find(db, &table, &columns).await? {
             Some(Lookup { index: Some(index), .. }) => used.push(index),
@@ -55,10 +63,28 @@ pub(crate) async fn provide(db: &mut Db, name: &str, plan: &Plan, relations: &[R
             _ => {}
         }
     }
-    let used = array(&used);
-    db.run(format!("UPDATE creel._derived SET lookups = {used} WHERE name = {} AND lookups <> {used}", literal(name)))
-        .await?;
-    Ok(advice)
+    let (lists, row) = (format!("({}, {})", array(&used), array(&advice)), format!("name = {}", literal(name)));
+    let given = db.texts(format!("SELECT unnest(advice) FROM creel._derived WHERE {row}")).await?;
+    db.run(format!(
+        "UPDATE creel._derived SET (lookups, advice) = {lists} WHERE {row} AND (lookups, advice) <> {lists}"
+    ))
+    .await?;
+    Ok(advice.into_iter().map(|text| Advice { is_new: !given.contains(&text), text }).collect())
+}
+
+/// The groups with a sum or mean that is not exact, which upkeep works out afresh.
+async fn resummed(db: &mut Db, name: &str, plan: &Plan) -> Result<Vec<NodeId>> {
+    let mut found = Vec::new();
+    for id in plan.ids() {
+        let Operator::Group(group) = &plan[id].operator else { continue };
+        let sums = group.aggregates.iter().filter(|one| matches!(one.function, Function::Sum | Function::Avg));
+        let sums = Vec::from_iter(sums.map(|one| one.result.to_string()));
+        let is_inexact = |one: &Column| sums.contains(&one.name) && !matches!(&*one.sql_type, "bigint" | "numeric");
+        if !sums.is_empty() && Column::of_relation(db, &state_table(name, id)).await?.iter().any(is_inexact) {
+            found.push(id);
+        }
+    }
+    Ok(found)
 }
 
 fn array(names: &[String]) -> String {

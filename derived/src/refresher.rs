@@ -10,9 +10,11 @@ use jiff::Timestamp;
 
 use crate::catalog::Reading;
 use crate::ledger::{Entry, Mode, TableName};
-use crate::output::{Difference, IS_REFRESHING, Written};
+use crate::lookups::Advice;
+use crate::output::identity::IS_REFRESHING;
+use crate::output::{Difference, Written};
 use crate::plan::{Plan, Unsupported};
-use crate::refresh::Refresh;
+use crate::refresh::{Failure, Refresh};
 use crate::{Definition, DerivedError, tidy};
 
 type Result<T> = std::result::Result<T, DerivedError>;
@@ -52,8 +54,7 @@ pub struct Refreshed {
     pub duration: Duration,
     /// Its row of `creel.refreshes`.
     pub record: serde_json::Value,
-    /// Indexes that the user should make on tables of their own.
-    pub advice: Vec<String>,
+    pub advice: Vec<Advice>,
     /// What `verify` found, if it found anything.
     pub difference: Option<Difference>,
 }
@@ -87,7 +88,7 @@ impl Refresher {
         let began = (Timestamp::now(), Instant::now());
         let reading = match Reading::of(&mut self.db, definition).await {
             Ok(reading) => reading,
-            Err(error) => return Err(self.record_failure(&definition.name, began, error).await),
+            Err(error) => return Err(self.record_failure(&definition.name, began, error.into()).await),
         };
         let views = reading.relations.iter().filter_map(|relation| relation.view.as_deref());
         let meaning = format!("{REVISION} {} {} {}", reading.stamp, reading.printed, String::from_iter(views));
@@ -105,7 +106,7 @@ impl Refresher {
         let began = (Timestamp::now(), Instant::now());
         match (Refresh { examined: &examined, request, project: &self.project, began }).run(&mut self.db).await {
             Ok(refreshed) => Ok(refreshed),
-            Err(error) => Err(self.record_failure(&examined.definition.name, began, error).await),
+            Err(failure) => Err(self.record_failure(&examined.definition.name, began, failure).await),
         }
     }
 
@@ -117,15 +118,15 @@ impl Refresher {
     }
 
     /// A failure that can be recorded is the table's. One that cannot is the database's.
-    async fn record_failure(&mut self, name: &str, began: (Timestamp, Instant), error: DerivedError) -> DerivedError {
+    async fn record_failure(&mut self, name: &str, began: (Timestamp, Instant), failure: Failure) -> DerivedError {
+        let Failure { mode, error } = failure;
         let cause = match &error {
             DerivedError::Refused(problem) => problem.to_string(),
             DerivedError::Failed { cause, .. } => cause.clone(),
             DerivedError::Warehouse(error) => crate::error::cause(error),
         };
-        let mode = &Mode::Full { reason: "it failed, and the table is as it was".to_owned() };
         let (started_at, duration) = (began.0, began.1.elapsed());
-        let entry = Entry { name, mode, written: Written::default(), started_at, duration, error: Some(&cause) };
+        let entry = Entry { name, mode: &mode, written: Written::default(), started_at, duration, error: Some(&cause) };
         match (entry.write(&mut self.db).await, error) {
             (Ok(_), DerivedError::Warehouse(_)) => DerivedError::Failed { name: name.to_owned(), cause },
             (_, error) => error,

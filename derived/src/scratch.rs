@@ -37,6 +37,11 @@ impl Scratch {
     }
 }
 
+/// Under a publication of all tables, Postgres refuses to delete from one that has no key, unless it is told this.
+pub(crate) async fn allow_deletes(db: &mut Db, table: &str) -> Result<()> {
+    db.run(format!("ALTER TABLE {table} REPLICA IDENTITY FULL")).await.map(drop)
+}
+
 /// Either part may be empty.
 pub(crate) fn listed<'a>(items: impl IntoIterator<Item: Display>, more: impl IntoIterator<Item = &'a str>) -> String {
     let items = items.into_iter().map(|item| item.to_string());

@@ -7,8 +7,8 @@ use creel_loader::sql::literal;
 
 use crate::capture::{self, log_table};
 use crate::error::cause;
-use crate::ledger::briefly;
-use crate::output;
+use crate::locks::briefly;
+use crate::output::identity;
 use crate::scratch::listed;
 use crate::upkeep::drop_states;
 
@@ -28,9 +28,11 @@ pub(crate) async fn retire(db: &mut Db, defined: &[&str], project: Option<&str>)
     for name in &names {
         drop_states(db, name).await?;
         db.run(format!(
-            "UPDATE creel._derived SET retired = coalesce(to_regclass({}), 0), position = NULL, captures = '{{}}',
-                 lookups = '{{}}', outdated = 'its definition was deleted for a time' WHERE name = {}",
-            literal(output::table(name)),
+            "UPDATE creel._derived d SET retired = now(), relation = CASE WHEN {} THEN {} ELSE relation END,
+                 position = NULL, captures = '{{}}', lookups = '{{}}', outdated = 'its definition was deleted for a time'
+             WHERE name = {}",
+            identity::is_own(),
+            identity::live(),
             literal(name),
         ))
         .await?;
@@ -44,9 +46,7 @@ pub(crate) async fn sweep(db: &mut Db) -> Result<()> {
     for id in captures(db, &format!("NOT ({is_needed})")).await? {
         litter.push(capture::removal(id));
     }
-    let guarded =
-        "SELECT name FROM creel._derived JOIN pg_trigger ON tgrelid = retired AND tgfoid = 'creel._note_edit'::regproc";
-    litter.extend(db.texts(guarded.to_owned()).await?.iter().map(|name| output::release(name)));
+    litter.extend(identity::releases(db).await?);
     let lookups = format!(
         "SELECT 'DROP INDEX ' || oid::regclass FROM pg_class WHERE starts_with(relname, '{LOOKUP_PREFIX}') AND relkind = 'i'
              AND relname NOT IN (SELECT unnest(lookups) FROM creel._derived)"
@@ -57,6 +57,11 @@ pub(crate) async fn sweep(db: &mut Db) -> Result<()> {
             tracing::info!("what a deleted definition used is left for now: {}", cause(&error));
         }
     }
+    db.run(
+        "DELETE FROM creel._marks
+         WHERE capture IS NULL AND edited NOT IN (SELECT name FROM creel._derived WHERE retired IS NULL)",
+    )
+    .await?;
     for id in captures(db, is_needed).await? {
         clear(db, id).await?;
     }

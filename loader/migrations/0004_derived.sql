@@ -15,7 +15,9 @@ COMMENT ON COLUMN creel.refreshes.reason IS 'Why the refresh was full.';
 CREATE TABLE creel._derived (
     name         text PRIMARY KEY,
     project      text NOT NULL,
-    retired      oid,
+    relation     oid NOT NULL,
+    stamp        text,
+    retired      timestamptz,
     query        text NOT NULL,
     plan         text NOT NULL,
     columns      text[] NOT NULL,
@@ -24,10 +26,12 @@ CREATE TABLE creel._derived (
     position     pg_snapshot,
     outdated     text,
     lookups      text[] NOT NULL DEFAULT '{}',
+    advice       text[] NOT NULL DEFAULT '{}',
     refreshed_at timestamptz NOT NULL
 );
 COMMENT ON TABLE creel._derived IS 'Each derived table as it was last refreshed.';
-COMMENT ON COLUMN creel._derived.retired IS 'The table that was left behind when its definition was deleted.';
+COMMENT ON COLUMN creel._derived.stamp IS 'How the catalog had the table at its last full refresh.';
+COMMENT ON COLUMN creel._derived.retired IS 'When its definition was found to be deleted.';
 COMMENT ON COLUMN creel._derived.position IS 'The transactions whose changes the table holds. NULL if it follows none.';
 COMMENT ON COLUMN creel._derived.outdated IS 'Why the next refresh must be full.';
 
@@ -46,6 +50,7 @@ CREATE TABLE creel._marks (
     why     text NOT NULL,
     _xid    xid8 NOT NULL DEFAULT pg_current_xact_id()
 );
+ALTER TABLE creel._marks REPLICA IDENTITY FULL;
 COMMENT ON TABLE creel._marks IS 'Changes that no log holds: of a captured table, or to a derived one by hand.';
 
 CREATE FUNCTION creel._note_edit() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -14,6 +14,8 @@ pub(crate) struct Column {
     /// ` COLLATE x`, or nothing for the type's own.
     collation: String,
     pub is_hashable: bool,
+    /// For a built-in type, the function that gives equal values the same bytes, if an index may call it.
+    sender: Option<String>,
 }
 
 impl Column {
@@ -29,11 +31,14 @@ impl Column {
              )
              SELECT attname AS name, format_type(type, modifier) AS sql_type,
                     coalesce(' COLLATE ' || nullif(attcollation, t.typcollation)::regcollation, '') AS collation,
-                    e.typtype = 'e' OR e.oid = 'varchar'::regtype OR EXISTS (
+                    e.typtype = 'e' OR e.typtype = 'r' AND e.typnamespace = 'pg_catalog'::regnamespace
+                    OR e.oid = 'varchar'::regtype OR EXISTS (
                         SELECT FROM pg_amproc p JOIN pg_opclass c ON c.opcfamily = p.amprocfamily
                         WHERE c.opcmethod = (SELECT oid FROM pg_am WHERE amname = 'hash') AND c.opcdefault
                             AND c.opcintype = e.oid AND p.amproclefttype = e.oid AND p.amprocnum = 2
-                    ) AS is_hashable
+                    ) AS is_hashable,
+                    (SELECT proname FROM pg_proc WHERE oid = t.typsend AND provolatile = 'i'
+                         AND t.typnamespace = 'pg_catalog'::regnamespace AND t.typname <> 'tsquery') AS sender
              FROM typed JOIN pg_type t ON t.oid = type AND t.typtype <> 'd'
              JOIN pg_type e ON e.oid = CASE t.typcategory WHEN 'A' THEN t.typelem ELSE t.oid END
              ORDER BY attnum",
@@ -69,6 +74,11 @@ impl Column {
             "numeric(",
         ];
         self.collation.is_empty() && EXACT.iter().any(|exact| self.sql_type.starts_with(exact))
+    }
+
+    /// What can be hashed in the place of a value that cannot, such as `money`.
+    pub fn as_bytes(&self, value: &str) -> Option<String> {
+        self.sender.as_ref().filter(|_| !self.is_hashable).map(|sender| format!("pg_catalog.{sender}({value})"))
     }
 
     pub fn cast(&self, value: impl Display) -> String {

@@ -6,10 +6,9 @@ use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::with_trees;
+use crate::definition::clock;
 use crate::plan::Function as Aggregate;
 
-/// Built-in functions that are stable only for the length of a transaction. So is `age` with one argument.
-const CLOCKS: [&str; 3] = ["now", "transaction_timestamp", "statement_timestamp"];
 /// The keywords that read the clock, by their numbers in a parsed query. Higher numbers read the session.
 const CLOCK_KEYWORDS: [&str; 9] = [
     "current_date",
@@ -22,11 +21,12 @@ const CLOCK_KEYWORDS: [&str; 9] = [
     "localtimestamp",
     "localtimestamp",
 ];
-const CLOCK_LITERALS: [&str; 4] = ["'now'", "'today'", "'tomorrow'", "'yesterday'"];
-/// Parts of the names of the stable built-in functions that read the server's state. The others depend on settings,
-/// such as the time zone, which are the same in every refresh.
+/// Parts of the names of the stable built-in functions that read the server's state. The others depend on settings.
 const READERS_OF_STATE: [&str; 9] =
     ["pg_", "has_", "current_", "txid_", "inet_client", "inet_server", "to_reg", "_description", "_to_xml"];
+/// Those that no connection of creel's sets for itself, as it does the time zone.
+const SETTINGS: &str = "IntervalStyle,bytea_output,default_text_search_config,lc_monetary,lc_numeric,lc_time,xmlbinary";
+const FIRST_USER_OID: u32 = 16384;
 const NO_RULE: &str = "so the table could not stay equal to its query";
 
 #[derive(Default, Deserialize)]
@@ -35,31 +35,45 @@ pub(super) struct Uses {
     keywords: Vec<usize>,
     has_subquery: bool,
     has_random_sample: bool,
+    pub stamp: String,
 }
 
 #[derive(Deserialize)]
 struct Function {
     name: String,
-    arguments: u16,
+    arguments: usize,
     volatility: char,
     is_built_in: bool,
     is_aggregate: bool,
     is_over_window: bool,
     returns_set: bool,
-    version: String,
+    /// Whether it takes a domain, and another of its name might take the base type.
+    is_overloaded: bool,
 }
 
 impl Uses {
+    /// A function's body is text, so it is taken to call every function of the user's whose name is in it.
     pub async fn of_view(db: &mut Db) -> Result<Self> {
         let query = format!(
-            "{}
-             SELECT ARRAY(
+            "{}, calls AS (
+                 SELECT found[1] AS kind, found[2]::oid AS oid
+                 FROM trees, regexp_matches(tree, ' :(funcid|opfuncid|aggfnoid|winfnoid) ([0-9]+)', 'g') found
+             ), own (oid) AS (
+                 SELECT oid FROM calls WHERE oid >= {FIRST_USER_OID}
+                 UNION SELECT p.oid
+                 FROM own JOIN pg_proc caller USING (oid),
+                     lower(concat(caller.prosrc, pg_get_function_sqlbody(caller.oid))) body, pg_proc p
+                 WHERE p.oid >= {FIRST_USER_OID} AND strpos(body, lower(p.proname)) > 0
+             )
+             SELECT concat(ARRAY(SELECT oid || ':' || p.xmin FROM own JOIN pg_proc p USING (oid) ORDER BY oid),
+                           ARRAY(SELECT current_setting(unnest('{{{SETTINGS}}}'::text[])))) AS stamp,
+                 ARRAY(
                      SELECT DISTINCT jsonb_build_object('name', proname, 'arguments', pronargs, 'volatility', provolatile,
-                         'is_built_in', pronamespace = 'pg_catalog'::regnamespace, 'is_aggregate', found[1] = 'aggfnoid',
-                         'is_over_window', found[1] = 'winfnoid', 'returns_set', proretset,
-                         'version', p.oid || ':' || p.xmin)
-                     FROM trees, regexp_matches(tree, ' :(funcid|opfuncid|aggfnoid|winfnoid) ([0-9]+)', 'g') found
-                     JOIN pg_proc p ON p.oid = found[2]::oid ORDER BY 1
+                         'is_built_in', pronamespace = 'pg_catalog'::regnamespace, 'is_aggregate', kind = 'aggfnoid',
+                         'is_over_window', kind = 'winfnoid', 'returns_set', proretset,
+                         'is_overloaded', EXISTS (SELECT FROM pg_type t WHERE t.oid = ANY (p.proargtypes) AND typtype = 'd')
+                             AND EXISTS (SELECT FROM pg_proc o WHERE o.proname = p.proname AND o.oid <> p.oid))
+                     FROM calls JOIN pg_proc p USING (oid) ORDER BY 1
                  ) AS functions,
                  ARRAY(SELECT found[1]::int FROM trees, regexp_matches(tree, 'SQLVALUEFUNCTION :op ([0-9]+)', 'g') found)
                      AS keywords,
@@ -74,18 +88,17 @@ impl Uses {
     /// Why no table can be kept for this query. Postgres works out `'today'::date` as it reads it, so such a literal
     /// shows by being written and not printed.
     pub fn refusal(&self, written: &str, printed: &str) -> Option<String> {
-        let is_clock = |one: &&Function| {
-            one.is_built_in && (CLOCKS.contains(&&*one.name) || (one.name == "age" && one.arguments == 1))
-        };
+        let is_clock = |one: &&Function| one.is_built_in && clock::is_read_by(&one.name, one.arguments);
         let tokens = Tokenizer::new(&PostgreSqlDialect {}, written).tokenize().unwrap_or_default();
         let (written, printed) = (Vec::from_iter(tokens.iter().map(Token::to_string)), printed.to_lowercase());
-        let is_folded = |literal: &&str| {
-            written.iter().any(|token| token.eq_ignore_ascii_case(literal)) && !printed.contains(literal)
+        let is_folded = |literal: &String| {
+            written.iter().any(|token| token.eq_ignore_ascii_case(literal)) && !printed.contains(&**literal)
                 || ["date", "time"].iter().any(|kind| printed.contains(&format!("({literal}::text)::{kind}")))
         };
-        let clock = self.functions.iter().find(is_clock).map(|one| format!("{}()", one.name));
+        let call = self.functions.iter().find(is_clock).map(|one| format!("{}()", one.name));
         let keyword = self.keywords.iter().find_map(|&number| CLOCK_KEYWORDS.get(number).copied());
-        if let Some(name) = clock.as_deref().or(keyword).or(CLOCK_LITERALS.into_iter().find(is_folded)) {
+        let literal = clock::MOVING_TIMES.iter().map(|time| format!("'{time}'")).find(is_folded);
+        if let Some(name) = call.as_deref().or(keyword).or(literal.as_deref()) {
             return Some(format!("{name} reads the clock, {NO_RULE}; use it in a view over the derived table"));
         }
         match self.functions.iter().find(|one| one.volatility == 'v') {
@@ -108,6 +121,7 @@ impl Uses {
                 Function { is_aggregate: true, .. } => format!("the aggregate {name}()"),
                 Function { returns_set: true, .. } => format!("{name}(), which returns a set"),
                 Function { volatility: 's', .. } if reads_state => format!("{name}(), which is not IMMUTABLE"),
+                Function { is_overloaded: true, .. } => format!("{name}(), which is overloaded for a domain"),
                 _ if is_known => format!("a function called {name}()"),
                 _ => return None,
             })
@@ -115,9 +129,5 @@ impl Uses {
         of_function
             .or(self.has_subquery.then(|| "a subquery outside FROM".to_owned()))
             .or((!self.keywords.is_empty()).then(|| "a value of the session, such as current_user".to_owned()))
-    }
-
-    pub fn stamp(&self) -> String {
-        Vec::from_iter(self.functions.iter().filter(|one| !one.is_built_in).map(|one| &*one.version)).join(" ")
     }
 }

@@ -7,14 +7,14 @@ mod functions;
 mod relation;
 
 use creel_loader::LoadError;
-use creel_loader::db::{Db, statement};
+use creel_loader::db::Db;
 use creel_shared::project::Place;
 use sqlx::postgres::{PgDatabaseError, PgErrorPosition};
 
 pub(crate) use self::column::Column;
 use self::functions::Uses;
-pub(crate) use self::relation::{Relation, members};
-use crate::{Definition, DerivedError};
+pub(crate) use self::relation::{Attribute, Relation, members};
+use crate::{Definition, DerivedError, locks};
 
 const VIEW: &str = "pg_temp._creel_query";
 const SYNTAX_ERROR: &str = "42601";
@@ -26,7 +26,7 @@ pub(crate) struct Reading {
     pub relations: Vec<Relation>,
     /// What the query has that rules out incremental upkeep, of the things that its text does not show.
     pub obstacle: Option<String>,
-    /// Changes when one of the user's functions that it calls is replaced.
+    /// Changes with the user's functions that it calls, and with the settings that built-in ones depend on.
     pub stamp: String,
 }
 
@@ -46,7 +46,6 @@ fn with_trees() -> String {
 
 impl Reading {
     pub async fn of(db: &mut Db, definition: &Definition) -> Result<Self, DerivedError> {
-        db.begin().await?;
         let reading = Self::in_transaction(db, definition).await;
         db.run("ROLLBACK").await?;
         reading
@@ -54,8 +53,10 @@ impl Reading {
 
     async fn in_transaction(db: &mut Db, definition: &Definition) -> Result<Self, DerivedError> {
         let opening = format!("CREATE TEMP VIEW {VIEW} AS ");
-        // A prepared statement cannot be two.
-        if let Err(error) = statement(format!("{opening}{}", definition.query)).execute(&mut db.0).await {
+        // Printing a view locks what it reads.
+        let views = format!("{} SELECT pg_get_viewdef(oid) FROM reached", with_trees());
+        let locking = [format!("{opening}{}", definition.query), views];
+        if let Err(error) = locks::begin_with(db, "READ COMMITTED", &locking).await {
             return Err(explain(definition, opening.len(), error));
         }
         let printed = db.texts(format!("SELECT rtrim(pg_get_viewdef('{VIEW}'::regclass), ';')")).await?.concat();
@@ -68,7 +69,7 @@ impl Reading {
         if columns.is_empty() {
             return Err(refused("the query has no columns".to_owned()));
         }
-        Ok(Self { printed, columns, relations, obstacle: uses.obstacle(), stamp: uses.stamp() })
+        Ok(Self { printed, columns, relations, obstacle: uses.obstacle(), stamp: uses.stamp })
     }
 }
 

@@ -27,6 +27,8 @@ pub(crate) struct Attribute {
     pub name: String,
     pub number: i16,
     pub is_in_key: bool,
+    /// The type beneath its domain, if it has one.
+    pub base_type: Option<String>,
     /// False for an extension's type whose `=` is off the search path. Its values would be compared as something else.
     pub has_equality_in_reach: bool,
 }
@@ -52,6 +54,9 @@ impl Relation {
                  ARRAY(SELECT json_build_object('name', attname, 'number', attnum,
                            'is_in_key', EXISTS (SELECT FROM pg_constraint
                                                 WHERE conrelid = c.oid AND contype = 'p' AND attnum = ANY (conkey)),
+                           'base_type', (WITH RECURSIVE base (oid) AS (
+                                             SELECT t.typbasetype UNION SELECT typbasetype FROM base JOIN pg_type USING (oid)
+                                         ) SELECT format_type(oid, -1) FROM base JOIN pg_type USING (oid) WHERE typtype <> 'd'),
                            'has_equality_in_reach', t.typtype <> 'b' OR t.typcategory = 'A' OR pg_type_is_visible(t.oid))
                        FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
                        WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns,

@@ -32,10 +32,15 @@ const OF_CHANCE: [&str; 12] = [
     "uuidv7",
     "nextval",
 ];
-const MOVING_TIMES: [&str; 4] = ["now", "today", "yesterday", "tomorrow"];
+pub(crate) const MOVING_TIMES: [&str; 4] = ["now", "today", "yesterday", "tomorrow"];
 const TIME_TYPES: [&str; 5] = ["date", "time", "timetz", "timestamp", "timestamptz"];
 const USE_A_VIEW: &str = "depends on the clock, so no table can stay equal to this query; \
                           keep the time as a column, and compare it in a view or when you query";
+
+/// Whether the built-in function of this name reads the clock.
+pub(crate) fn is_read_by(function: &str, arguments: usize) -> bool {
+    OF_THE_CLOCK.contains(&function) || (function == "age" && arguments == 1)
+}
 
 pub(super) fn in_call(name: &ObjectName, arguments: usize) -> Option<Flaw> {
     let function = match Vec::from_iter(name.0.iter().filter_map(|part| part.as_ident()))[..] {
@@ -45,7 +50,7 @@ pub(super) fn in_call(name: &ObjectName, arguments: usize) -> Option<Flaw> {
     };
     let why = match folded(&function.value, function.quote_style).as_str() {
         "age" if arguments == 1 => format!("`age` with one argument {USE_A_VIEW}"),
-        name if OF_THE_CLOCK.contains(&name) => format!("`{name}` {USE_A_VIEW}"),
+        name if is_read_by(name, arguments) => format!("`{name}` {USE_A_VIEW}"),
         name if OF_CHANCE.contains(&name) => format!(
             "`{name}` gives another value at each call, so no table can stay equal to this query; \
              compute the value from the row, as with md5()"

@@ -1,6 +1,7 @@
 //! The table `derived.NAME`. It has the query's columns and no other, so a row is found by an index on its hash.
 //! Only rows that differ are written, and the table is never dropped or swapped.
 
+pub(crate) mod identity;
 mod reshape;
 mod verify;
 
@@ -12,12 +13,10 @@ pub use self::verify::Difference;
 use crate::catalog::Column;
 use crate::ledger;
 use crate::plan::Col;
-use crate::scratch::{Scratch, hash, listed, short_hash, spelling};
+use crate::scratch::{Scratch, allow_deletes, hash, listed, short_hash, spelling};
 
 pub(crate) const SCHEMA: &str = "derived";
-/// Set in creel's own sessions, whose writes are no edits by hand.
-pub(crate) const IS_REFRESHING: &str = "creel.refreshing";
-const GUARD: &str = "_creel_edits";
+const ROWS_INDEX: &str = "_creel_rows_";
 
 pub(crate) struct Output<'a> {
     pub name: &'a str,
@@ -35,12 +34,7 @@ pub(crate) fn table(name: &str) -> String {
 }
 
 fn index(name: &str) -> String {
-    format!("_creel_rows_{}", short_hash(name))
-}
-
-/// The statement that makes it an ordinary table.
-pub(crate) fn release(name: &str) -> String {
-    format!("DROP TRIGGER IF EXISTS {GUARD} ON {}; DROP INDEX IF EXISTS {SCHEMA}.{}", table(name), index(name))
+    format!("{ROWS_INDEX}{}", short_hash(name))
 }
 
 impl Output<'_> {
@@ -49,7 +43,18 @@ impl Output<'_> {
             self.ddl(db, &format!("CREATE SCHEMA {SCHEMA}")).await?;
         }
         let columns = listed(self.columns.iter().map(Column::definition), []);
-        self.ddl(db, &format!("CREATE TABLE {} ({columns})", table(self.name))).await
+        self.ddl(db, &format!("CREATE TABLE {} ({columns})", table(self.name))).await?;
+        allow_deletes(db, &table(self.name)).await
+    }
+
+    /// A foreign key that would delete or clear rows of another table when a row of this one is replaced.
+    pub async fn cascade(&self, db: &mut Db) -> Result<Option<String>> {
+        let keys = format!(
+            "SELECT format('%I of %s', conname, conrelid::regclass) FROM pg_constraint
+             WHERE confrelid = to_regclass({}) AND confdeltype IN ('c', 'n', 'd')",
+            literal(table(self.name))
+        );
+        Ok(db.texts(keys).await?.pop())
     }
 
     /// Makes the table hold the rows of a query.
@@ -118,34 +123,11 @@ impl Output<'_> {
         Ok(Written { inserted: db.run(format!("INSERT INTO {table} {copies}")).await?, deleted })
     }
 
-    /// Makes the index, and the trigger that tells of edits by hand, where they are missing.
-    async fn equip(&self, db: &mut Db) -> Result<()> {
-        let (table, index) = (table(self.name), index(self.name));
-        let [indexes, guards] = db
-            .counts(format!(
-                "SELECT count(to_regclass('{SCHEMA}.{index}')),
-                     (SELECT count(*) FROM pg_trigger WHERE tgrelid = {}::regclass AND tgname = '{GUARD}')",
-                literal(&table)
-            ))
-            .await?;
-        if indexes == 0 {
-            self.ddl(db, &format!("CREATE INDEX {index} ON {table} (({}))", self.hash(self.names("")))).await?;
-        }
-        if guards == 0 {
-            let guard = format!(
-                "CREATE TRIGGER {GUARD} AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON {table} FOR EACH STATEMENT \
-                 WHEN (current_setting('{IS_REFRESHING}', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION creel._note_edit()"
-            );
-            self.ddl(db, &guard).await?;
-        }
-        Ok(())
-    }
-
     /// `values` has one for each column. Those of a type with no hash are left out, but for JSON and XML.
     fn hash(&self, values: impl Iterator<Item = String>) -> String {
         let hashed = self.columns.iter().zip(values).filter_map(|(column, value)| match &*column.sql_type {
             "json" | "xml" => Some(format!("{value}::text")),
-            _ => column.is_hashable.then_some(value),
+            _ => column.as_bytes(&value).or(column.is_hashable.then_some(value)),
         });
         hash(hashed)
     }

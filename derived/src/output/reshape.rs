@@ -82,6 +82,10 @@ impl Output<'_> {
                  SELECT format('ALTER TABLE %s ADD CONSTRAINT %I %s', {name}, conname, pg_get_constraintdef(oid))
                  FROM pg_constraint WHERE (tableoid, oid) IN (TABLE attached) AND conrelid = {name}::regclass
                  UNION ALL
+                 SELECT format('ALTER TABLE %s ALTER COLUMN %I SET NOT NULL', {name}, attname) FROM replaced WHERE attnotnull
+                 UNION ALL
+                 SELECT pg_get_statisticsobjdef(oid) FROM pg_statistic_ext WHERE (tableoid, oid) IN (TABLE attached)
+                 UNION ALL
                  SELECT format('COMMENT ON COLUMN %s.%I IS %L', {name}, attname, comment)
                  FROM replaced, col_description(attrelid, attnum) comment WHERE comment IS NOT NULL"
             ))

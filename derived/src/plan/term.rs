@@ -39,6 +39,15 @@ pub(super) fn column(expr: &Expr) -> Option<Col> {
     text.strip_prefix(PREFIX)?.parse().ok().map(Col)
 }
 
+fn counter(expr: &Expr) -> Option<Col> {
+    match bare(expr) {
+        Expr::Cast { expr, data_type: DataType::SmallInt(_) | DataType::Integer(_) | DataType::BigInt(_), .. } => {
+            counter(expr)
+        }
+        other => column(other),
+    }
+}
+
 /// Offers `change` each part of an expression, outermost first.
 pub(super) fn rewrite<E>(expr: &mut Expr, change: impl FnMut(&mut Expr) -> Result<(), E>) -> Result<(), E> {
     struct Outermost<F>(F);
@@ -96,6 +105,11 @@ impl Term {
         }
     }
 
+    /// The column that this is, or casts to another type of whole number.
+    pub(super) fn counter(&self) -> Option<Col> {
+        counter(&self.0)
+    }
+
     pub(super) fn sides_of_equality(&self) -> Option<[Self; 2]> {
         let Expr::BinaryOp { left, op: BinaryOperator::Eq, right } = bare(&self.0) else { return None };
         Some([left, right].map(|side| Self(*side.clone())))
@@ -106,8 +120,8 @@ impl Term {
         use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq};
         let Expr::BinaryOp { left, op, right } = bare(&self.0) else { return None };
         match (&*bare(left).to_string(), op, &*bare(right).to_string()) {
-            (_, Eq | LtEq, "1") | (_, Lt, "2") => column(left),
-            ("1", Eq | GtEq, _) | ("2", Gt, _) => column(right),
+            (_, Eq | LtEq, "1") | (_, Lt, "2") => counter(left),
+            ("1", Eq | GtEq, _) | ("2", Gt, _) => counter(right),
             _ => None,
         }
     }

@@ -1,6 +1,5 @@
 //! Following columns down a plan, to the tables that hold them.
 
-use super::term::column;
 use super::{Branch, Col, Function, NodeId, Operator, Plan, Term};
 use crate::catalog::Relation;
 
@@ -15,7 +14,7 @@ impl Plan {
     /// Tells each `row_number()` under `node` if one of these conditions on that node leaves only its first rows.
     pub(super) fn note_conditions(&mut self, node: NodeId, conditions: &[Term]) {
         for number in conditions.iter().filter_map(Term::demands_first) {
-            for origin in self.origins(node, &[number], |term| column(&term.0)) {
+            for origin in self.origins(node, &[number], Term::counter) {
                 if let Operator::Latest(latest) = &mut self.nodes[origin.node.0].operator {
                     latest.is_filtered |= latest.number.is_some_and(|own| origin.columns == [own]);
                 }
@@ -33,10 +32,11 @@ impl Plan {
         })
     }
 
-    pub fn lookups(&self) -> Vec<Origin> {
+    /// `resummed` are the groups that read their rows again for a sum.
+    pub fn lookups(&self, resummed: &[NodeId]) -> Vec<Origin> {
         let mut found = Vec::new();
-        for node in &self.nodes {
-            let wanted = match &node.operator {
+        for id in self.ids() {
+            let wanted = match &self[id].operator {
                 Operator::Join(join) => {
                     let is_left = |term: &Term| term.columns().iter().any(|one| self[join.left].columns.contains(one));
                     let links = join.on.iter().filter_map(Term::sides_of_equality).filter(|[a, b]| {
@@ -47,7 +47,8 @@ impl Plan {
                 }
                 Operator::Latest(latest) => vec![(latest.input, latest.keys.clone())],
                 Operator::Group(group)
-                    if group.aggregates.iter().any(|one| matches!(one.function, Function::Min | Function::Max)) =>
+                    if resummed.contains(&id)
+                        || group.aggregates.iter().any(|one| matches!(one.function, Function::Min | Function::Max)) =>
                 {
                     vec![(group.input, group.keys.clone())]
                 }

@@ -2,7 +2,7 @@
 
 use creel_loader::db::{Db, Result};
 
-use super::state::{group_by, same_keys};
+use super::state::group_by;
 use super::{Change, Upkeep, state_table};
 use crate::catalog::Column;
 use crate::plan::{Aggregate, Col, Function, Group, NodeId};
@@ -122,7 +122,7 @@ impl Upkeep<'_> {
     pub(super) async fn build_group(&self, db: &mut Db, id: NodeId, group: &Group) -> Result<()> {
         let (tallies, results) = self.tallies(group);
         let groups = tallied(group, &tallies, &self.rows(group.input));
-        self.create_state(db, id, &group.keys, &with_results(&groups, &results)).await
+        self.create_state(db, id, group.input, &group.keys, &with_results(&groups, &results)).await
     }
 
     pub(super) async fn advance_group(
@@ -145,7 +145,7 @@ impl Upkeep<'_> {
             listed(shown.chain(merged), ["s.ctid AS _row", &dirty, &format!("{remains} AS _remains")]),
             group_by(keys),
             state_table(self.name, id),
-            same_keys(keys, "s", "d"),
+            self.same_keys(group.input, keys, "s", "d"),
         );
         let Some(touched) = scratch.table(db, &touched).await? else { return Ok(None) };
         let kept = listed(keys, tallies.iter().map(|tally| &*tally.name));

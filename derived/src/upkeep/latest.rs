@@ -3,14 +3,15 @@
 
 use creel_loader::db::{Db, Result};
 
-use super::state::{group_by, same_keys};
+use super::state::group_by;
 use super::{Change, Upkeep, state_table};
 use crate::plan::{Latest, NodeId};
 use crate::scratch::{Scratch, listed, spelling, union};
 
 impl Upkeep<'_> {
     pub(super) async fn build_latest(&self, db: &mut Db, id: NodeId, latest: &Latest) -> Result<()> {
-        self.create_state(db, id, &latest.keys, &self.first_rows(latest, &self.rows(latest.input), None)).await
+        self.create_state(db, id, latest.input, &latest.keys, &self.first_rows(latest, &self.rows(latest.input), None))
+            .await
     }
 
     pub(super) async fn advance_latest(
@@ -30,7 +31,7 @@ impl Upkeep<'_> {
             listed(keys.iter().map(|key| format!("d.{key}")), ["s.ctid AS _row", &dirty]),
             listed(keys, [&*gone]),
             group_by(keys),
-            same_keys(keys, "s", "d"),
+            self.same_keys(latest.input, keys, "s", "d"),
         );
         let Some(touched) = scratch.table(db, &touched).await? else { return Ok(None) };
         let [old, new] = ["false AS _is_new", "true"].map(|is_new| listed(columns, [is_new]));

@@ -25,7 +25,7 @@ pub(crate) struct Upkeep<'a> {
     relations: &'a [Relation],
     /// The definition's name.
     name: &'a str,
-    /// The columns of each `UNION ALL` and of each input to a group, as Postgres types them.
+    /// The columns of each `UNION ALL` and of each input to a group or a latest row, as Postgres types them.
     types: HashMap<NodeId, Vec<Column>>,
     /// Only of the nodes that have one.
     changes: HashMap<NodeId, Change>,
@@ -118,6 +118,7 @@ impl<'a> Upkeep<'a> {
         let typed = match &self.plan[id].operator {
             Operator::Select(branches) if branches.len() > 1 => id,
             Operator::Group(group) => group.input,
+            Operator::Latest(latest) => latest.input,
             _ => return Ok(()),
         };
         if !self.types.contains_key(&typed) {

@@ -3,6 +3,7 @@
 use creel_loader::sql::Ident;
 
 use super::{Change, Upkeep, state_table};
+use crate::catalog::Attribute;
 use crate::plan::{Branch, NodeId, Operator, Term};
 use crate::scratch::{all_of, listed, union};
 
@@ -16,8 +17,12 @@ impl Upkeep<'_> {
             Operator::Constant(query) => query.clone(),
             Operator::Table { relation, attributes } => {
                 let relation = &self.relations[*relation];
-                let names = attributes.iter().map(|&place| Ident(&relation.columns[place].name));
-                let items = names.zip(columns).map(|(name, column)| format!("{name} AS {column}"));
+                // As in the log: a domain may forbid an outer join's NULLs, and one over an enum has no `=`.
+                let items = attributes.iter().zip(columns).map(|(&place, column)| {
+                    let Attribute { name, base_type, .. } = &relation.columns[place];
+                    let cast = base_type.as_ref().map(|base| format!("::{base}")).unwrap_or_default();
+                    format!("{}{cast} AS {column}", Ident(name))
+                });
                 format!("SELECT {} FROM {}", listed(items, []), relation.quoted)
             }
             Operator::Select(branches) => {

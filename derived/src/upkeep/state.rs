@@ -8,7 +8,7 @@ use creel_loader::sql::literal;
 
 use super::{Change, Upkeep};
 use crate::plan::{Col, NodeId};
-use crate::scratch::{Scratch, all_of, hash, listed, short_hash, union};
+use crate::scratch::{Scratch, all_of, allow_deletes, hash, listed, short_hash, union};
 
 /// Each way for keys to be NULL takes a query of its own. Past this many, one scan is cheaper.
 const MAX_PATTERNS: usize = 8;
@@ -33,28 +33,40 @@ pub(crate) async fn drop_states(db: &mut Db, name: &str) -> Result<()> {
     Ok(())
 }
 
-fn hash_of(keys: &[Col], alias: &str) -> String {
-    hash(keys.iter().map(|key| format!("{alias}{key}")))
-}
-
-/// Joins the rows `a` and `b` that are of one group, by the state's index.
-pub(super) fn same_keys(keys: &[Col], a: &str, b: &str) -> String {
-    let by_hash = format!("{} = {}", hash_of(keys, &format!("{a}.")), hash_of(keys, &format!("{b}.")));
-    let by_value = keys.iter().map(|key| format!("{a}.{key} IS NOT DISTINCT FROM {b}.{key}"));
-    all_of((!keys.is_empty()).then_some(by_hash).into_iter().chain(by_value))
-}
-
 /// With no keys, all rows are one group.
 pub(super) fn group_by(keys: &[Col]) -> String {
     format!("GROUP BY ({})", listed(keys, []))
 }
 
 impl Upkeep<'_> {
-    pub(super) async fn create_state(&self, db: &mut Db, id: NodeId, keys: &[Col], rows: &str) -> Result<()> {
+    /// `keys` are columns of `input`.
+    fn hash_of(&self, input: NodeId, keys: &[Col], alias: &str) -> String {
+        hash(keys.iter().map(|&key| {
+            let value = format!("{alias}{key}");
+            self.type_of(input, key).and_then(|column| column.as_bytes(&value)).unwrap_or(value)
+        }))
+    }
+
+    /// Joins the rows `a` and `b` that are of one group, by the state's index.
+    pub(super) fn same_keys(&self, input: NodeId, keys: &[Col], a: &str, b: &str) -> String {
+        let by_hash = [a, b].map(|alias| self.hash_of(input, keys, &format!("{alias}."))).join(" = ");
+        let by_value = keys.iter().map(|key| format!("{a}.{key} IS NOT DISTINCT FROM {b}.{key}"));
+        all_of((!keys.is_empty()).then_some(by_hash).into_iter().chain(by_value))
+    }
+
+    pub(super) async fn create_state(
+        &self,
+        db: &mut Db,
+        id: NodeId,
+        input: NodeId,
+        keys: &[Col],
+        rows: &str,
+    ) -> Result<()> {
         let state = state_table(self.name, id);
         db.run(format!("CREATE TABLE {state} AS {rows}")).await?;
+        allow_deletes(db, &state).await?;
         if !keys.is_empty() {
-            db.run(format!("CREATE INDEX ON {state} (({}))", hash_of(keys, ""))).await?;
+            db.run(format!("CREATE INDEX ON {state} (({}))", self.hash_of(input, keys, ""))).await?;
         }
         db.run(format!("ANALYZE {state}")).await.map(drop)
     }
@@ -84,7 +96,7 @@ impl Upkeep<'_> {
         };
         let conditions = match patterns.len() {
             ..=MAX_PATTERNS => patterns.iter().map(condition).collect(),
-            _ => vec![same_keys(keys, "t", "i")],
+            _ => vec![self.same_keys(input, keys, "t", "i")],
         };
         let (parts, dirty) = (self.parts(input), &dirty);
         Ok(Some(union(parts.iter().flat_map(|part| {

@@ -31,7 +31,9 @@ impl Teller<'_> {
             true => tracing::info!("{}", printable(&line)),
             false => self.console.report(&[line], &[record])?,
         }
-        advice.iter().for_each(|advice| tracing::warn!("{}", printable(advice)));
+        for advice in advice.iter().filter(|advice| self.is_asked || advice.is_new) {
+            tracing::warn!("{}", printable(&advice.text));
+        }
         let Some(Difference { missing, extra, examples }) = difference else { return Ok(Exit::Success) };
         let mut lines =
             vec![format!("derived.{name} differs from its query: {} missing, {extra} extra", counted(*missing, "row"))];

@@ -171,7 +171,7 @@ async fn decide(
         crate::alerting::Watch::mended(&project.settings, source, &loaded.reports).await;
         let mut lines = vec![format!("{}: {rejects} exempted", source.name)];
         lines.extend(loaded.reports.iter().flat_map(|report| crate::summary::run::lines(source, report)));
-        lines.extend(load::refresh_step(console).filter(|_| !loaded.reports.is_empty()));
+        lines.extend(load::refresh_step(console));
         console.summary(&lines)?;
         load::warn_of_old_rows(console, source, &mut loader).await?;
         exit = exit.max(load::complain(console, source, &loaded.losses, &loaded.refusal));

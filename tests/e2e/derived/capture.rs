@@ -92,6 +92,19 @@ fn runs_and_reparses_reach_the_tables_over_them() {
 }
 
 #[test]
+fn exempted_row_waits_for_the_refresh_that_is_suggested() {
+    let feed = Feed::new("key = 'id'", "id = { json = '$.id' }\nprice = { json = '$.net', type = 'integer', min = 0 }");
+    let project = &feed.project;
+    project.edit("[fetch]", "gates.max_rejected = '100%'\n[fetch]");
+    project.define("prices", "SELECT price FROM shop.items");
+    feed.run(r#"[{"id": "a", "net": 1}, {"id": "b", "net": -5}]"#, 0);
+    let reject = project.value("SELECT id FROM creel.rejects");
+    project.creel(&format!("rejects exempt {reject}"), 0).prints("creel refresh");
+    project.follows("SELECT");
+    assert_eq!(project.rows("TABLE derived.prices ORDER BY 1"), ["-5", "1"]);
+}
+
+#[test]
 fn changes_are_kept_until_every_reader_has_them_and_capture_goes_with_the_last() {
     let project = summed();
     // This reader needs a column that the first does not, which has changes waiting.

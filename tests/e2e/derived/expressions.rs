@@ -5,12 +5,13 @@ use crate::support::Project;
 const TABLES: &str = r#"
 CREATE TYPE mood AS ENUM ('sad', 'fine', 'glad');
 CREATE DOMAIN positive AS int NOT NULL CHECK (VALUE > 0);
+CREATE DOMAIN feeling AS mood;
 CREATE TYPE span AS (low int, high text);
 CREATE FUNCTION scaled(amount numeric, factor int DEFAULT 2) RETURNS numeric IMMUTABLE RETURN amount * factor;
 CREATE TABLE t (
     id int, s text, n numeric(10, 2), f float8, r real, ok boolean, day date, at timestamptz, local timestamp,
     wait interval, tags text[], j json, jb jsonb, mood mood, size positive, u uuid, bytes bytea, code char(3),
-    name varchar(20), span span, during daterange, address inet, place point, cash money
+    name varchar(20), span span, during daterange, address inet, place point, cash money, feeling feeling
 );
 CREATE SCHEMA "Odd Schema";
 CREATE TABLE "Odd Schema"."Order" ("select" int, "Mixed Case" text, "a""b" text, "é.$1" int, _xid int, weight int);
@@ -24,7 +25,7 @@ CREATE PROCEDURE add(first int, last int) LANGUAGE sql AS $$
         jsonb_build_object('a', i % 3, 'b', jsonb_build_array(i, 'x'), 'k' || i % 2, 1.50),
         (enum_range(NULL::mood))[i % 4], i, md5((i % 3)::text)::uuid, int4send(i % 3), 'c' || i % 2, 'N' || i % 3,
         CASE WHEN i % 3 > 0 THEN ROW(nullif(i % 3, 1), NULL)::span END, daterange('2024-01-01', date '2024-02-25' + 2 * i),
-        inet '10.0.0.0' + i % 2, point(i, 0.1), i::money
+        inet '10.0.0.0' + i % 2, point(i, 0.1), i::money, (enum_range(NULL::mood))[i % 3]
     FROM generate_series(first, last) i;
     INSERT INTO "Odd Schema"."Order" SELECT i % 3, 'm' || i % 2, '"', i, i, i FROM generate_series(first, last) i;
     INSERT INTO long SELECT i, (SELECT string_agg(md5((n * (i % 3 + 1))::text), '') FROM generate_series(1, 400) n)

@@ -64,6 +64,15 @@ SELECT j, j -> 'a' AS member, j ->> 'a' AS text, jb #> '{b,0}' AS path, jb #>> '
 FROM t
 -- keys_of_many_types
 SELECT mood, u, bytes, code, name, address, jb -> 'a' AS a, tags, span, ok, count(*) AS n FROM t GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+-- keys_with_no_hash
+SELECT (id % 3)::money AS cash, id::bit(1) AS bits, count(DISTINCT cash), min(id) FROM t GROUP BY 1, 2
+-- latest_with_no_hash
+SELECT DISTINCT ON (cash) cash, id FROM t ORDER BY cash, id
+-- domains_in_groups
+SELECT l.feeling, r.size, max(r.size), avg(l.size), count(DISTINCT r.feeling)
+FROM t l LEFT JOIN t r ON r.id = l.id + 3 GROUP BY 1, 2
+-- latest_by_a_domain
+SELECT * FROM (SELECT feeling, id, row_number() OVER (PARTITION BY feeling ORDER BY id)::int AS n FROM t) r WHERE n = 1
 -- aggregates_of_many_types
 SELECT date_trunc('month', day) AS month, sum(f) AS f, avg(f) AS mean_f, sum(r) AS r, avg(r) AS mean_r, sum(wait) AS wait,
        avg(wait) AS mean_wait, sum(cash) AS cash, sum(size) AS size, avg(id::smallint) AS mean_id, sum(n) AS n, min(mood) AS mood,

@@ -32,7 +32,8 @@ const OTHERS: &[(&str, &str, &str)] = &[
     ("sets", "grouping sets", "SELECT k, s, count(*) FROM t GROUP BY GROUPING SETS (k, s)"),
     ("spread", "generate_series", "SELECT generate_series(1, id) FROM t"),
     ("spread_from", "generate_series", "SELECT id, n FROM t, generate_series(1, 2) n"),
-    ("key_with_no_hash", "money", "SELECT k::money, count(*) FROM t GROUP BY 1"),
+    ("key_with_no_hash", "money", "SELECT ARRAY[k::money], count(*) FROM t GROUP BY 1"),
+    ("overloaded", "domain", "SELECT kind(n) FROM small"),
     ("looked_up", "known", "SELECT id, known(k) FROM t"),
     ("stored", "materialized view", "SELECT k FROM frozen"),
     ("secured", "row security", "SELECT k FROM guarded"),
@@ -49,6 +50,9 @@ fn any_other_select_is_refreshed_in_full_and_says_why() {
     let project = Project::with_tables(&format!(
         "{TABLES}; CREATE MATERIALIZED VIEW frozen AS TABLE u;
          CREATE TABLE guarded AS TABLE u; ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+         CREATE DOMAIN digit AS int; CREATE TABLE small AS SELECT 1::digit n;
+         CREATE FUNCTION kind(int) RETURNS text IMMUTABLE RETURN 'any';
+         CREATE FUNCTION kind(digit) RETURNS text IMMUTABLE RETURN 'digit';
          CREATE FUNCTION known(int) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT $1 IN (SELECT k FROM public.u)'"
     ));
     OTHERS.iter().for_each(|(name, _, query)| project.define(name, query));

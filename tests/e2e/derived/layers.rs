@@ -54,13 +54,14 @@ fn a_failure_stops_only_its_dependants() {
 #[test]
 fn verify_tells_of_a_difference_and_the_next_refresh_mends_it() {
     let project = Project::new();
-    let function = |factor: u8| format!("CREATE OR REPLACE FUNCTION public.f() RETURNS int IMMUTABLE RETURN {factor}");
-    project.rows(&format!("CREATE TABLE t AS SELECT 1 AS n; {}", function(2)));
-    project
-        .rows("CREATE FUNCTION g(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n * public.f(); END'");
+    // The function is not what it declares, so its table's changes are not seen.
+    project.rows(
+        "CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE rates AS SELECT 2 AS rate;
+         CREATE FUNCTION g(n int) RETURNS int IMMUTABLE RETURN n * (TABLE rates)",
+    );
     project.define("a", "SELECT g(n) FROM t");
     project.creel("refresh", 0);
-    project.rows(&function(3));
+    project.rows("UPDATE rates SET rate = 3");
     project.creel("refresh --verify", 1).complains("derived.a differs from its query: 1 row missing, 1 extra");
     project.creel("refresh --verify", 0).prints("derived.a: full").prints("it equals its query");
     assert_eq!(project.value("TABLE derived.a"), "3");

@@ -1,10 +1,12 @@
 //! Derived tables: after each refresh, `derived.NAME` holds exactly the rows of its SELECT.
 
+mod by_hand;
 mod capture;
 mod example;
 mod expressions;
 mod files;
 mod full;
+mod indexes;
 mod layers;
 mod property;
 mod table;

@@ -71,7 +71,7 @@ fn failing_query_leaves_the_old_rows_and_catches_up_later() {
     project.rows("INSERT INTO t VALUES (4, 2, 0), (5, 3, 1)");
     project.creel("refresh", 1).complains("shares").complains("division by zero");
     assert_eq!(project.rows("SELECT * FROM derived.shares ORDER BY k"), ["1|15", "2|2"]);
-    assert!(project.last_refresh("shares", "error").contains("division by zero"));
+    assert_eq!(project.last_refresh("shares", "mode, error"), "incremental|division by zero");
     assert_eq!(project.value("SELECT count(*) FROM derived.sound"), "5");
 
     project.follows("UPDATE t SET n = 10 WHERE id = 4");
