@@ -32,6 +32,7 @@ mod origins;
 mod overriding;
 mod page;
 mod page_format;
+mod page_graph;
 mod paging;
 mod parser_text;
 mod pattern;
