@@ -1,6 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::smtp::Smtp;
 use super::{GOOD, bodies, events, feed, listener, webhook};
 use crate::support::{Answer, Outcome, Recorder};
 
@@ -54,6 +55,20 @@ fn an_outage_of_the_database_is_told_once_without_it_and_so_is_its_end() {
     assert_eq!(events(&server, "/second"), ["escalated P1 database", "recovered P1 database"]);
     assert_eq!(feed.project.value("SELECT source, resolution FROM creel.incidents"), "shop|the database answers again");
     assert!(!feed.project.path(".creel/outage.json").exists());
+}
+
+#[test]
+fn a_reader_who_is_refused_does_not_cost_the_others_their_mail() {
+    let (project, smtp) = (feed().project, Smtp::new());
+    let channel =
+        |to| format!("[[alerts]]\nkind = 'email'\nurl = 'smtp://{}'\nfrom = 'a@a.example'\nto = {to}\n", smtp.address);
+    project.write(
+        "creel.toml",
+        channel("['gone@a.example', 'b@a.example']") + &channel("['gone@a.example', 'gone@b.example']"),
+    );
+    project.creel("run", 1).complains("creel.toml:5: alerts.to: the mail server refused a reader");
+    assert!(matches!(smtp.mails().as_slice(), [mail] if mail.contains("RCPT TO:<b@a.example>")));
+    assert_eq!(project.rows("SELECT channel FROM creel._outbox WHERE sent_at IS NULL"), ["email 2"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A mail server on loopback that takes every message.
+//! A mail server on loopback that takes every message, but none for `gone@`.
 
 use std::io::{BufRead, BufReader, Result, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -42,6 +42,7 @@ fn serve(mut stream: TcpStream, mails: &Mutex<Vec<String>>) -> Result<()> {
                 is_data = true;
                 "354 go on"
             }
+            "RCPT" if line.contains("<gone@") => "550 no such user",
             "QUIT" => "221 bye",
             _ => "250 ok",
         };
