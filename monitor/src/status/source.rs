@@ -4,7 +4,7 @@ use creel_loader::db::{Db, Result};
 use creel_loader::sql::literal;
 use creel_loader::{LoadError, Stock};
 use creel_shared::project::Source;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::Declared;
@@ -12,6 +12,9 @@ use super::runs::Runs;
 use super::trouble::{Kind, Level, Trouble, ago, grouped, many};
 use crate::arrivals;
 use crate::checks::{self, Outcome, Status};
+
+/// How far a result may lag behind the rows. A scheduler lets costly checks rest for an hour.
+const RESULT_LAG: SignedDuration = SignedDuration::from_hours(2);
 
 #[derive(Debug, Default, Serialize)]
 pub struct SourceHealth {
@@ -149,11 +152,23 @@ impl SourceHealth {
                 Status::NoData => self.checks.no_data += 1,
                 Status::Fail => {
                     self.checks.fail += 1;
-                    self.troubles.push(self.of_check(source, outcome, at));
+                    self.troubles.push(self.of_check(source, outcome, at).with_check(&outcome.name));
                 }
             }
         }
+        self.troubles.extend(self.unjudged(source, &recorded));
         Ok(())
+    }
+
+    /// Rows that came by `load`, and a check that is new, wait for the next `run` or `check`.
+    fn unjudged(&self, source: &Source, recorded: &[Outcome]) -> Option<Trouble> {
+        let came = self.last_arrival.filter(|_| !self.runs.is_busy)?;
+        let is_judged =
+            |name| recorded.iter().any(|last| last.name == name && came.duration_since(last.checked_at) < RESULT_LAG);
+        let others = source.checks.iter().filter(|check| check.test.arrival().is_none());
+        let names = Vec::from_iter(others.map(|check| &*check.name).filter(|name| !is_judged(*name)));
+        let text = format!("the latest rows have not been judged by {}", names.join(", "));
+        (!names.is_empty()).then(|| Trouble::new(Level::Warning, Kind::Check, text, [format!("check {}", source.name)]))
     }
 
     fn of_check(&self, source: &Source, outcome: &Outcome, at: Timestamp) -> Trouble {
@@ -181,8 +196,9 @@ fn bring_rows(source: &Source) -> String {
     }
 }
 
-/// A source with a schedule is meant to be running, so it fails from the start.
+/// A source with a schedule or an arrival check is meant to be running, so it fails from the start.
 fn never_run(source: &Source) -> Trouble {
-    let level = if source.schedule.is_some() { Level::Failing } else { Level::Warning };
+    let is_awaited = source.schedule.is_some() || source.checks.iter().any(|check| check.test.arrival().is_some());
+    let level = if is_awaited { Level::Failing } else { Level::Warning };
     Trouble::new(level, Kind::NeverRun, "nothing has been fetched yet", [bring_rows(source)])
 }

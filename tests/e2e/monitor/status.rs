@@ -158,8 +158,25 @@ fn a_failing_check_shows_with_its_incident_and_the_alert_that_did_not_go() {
     assert_eq!((&seen[0]["checks"]["fail"], &seen[0]["undelivered_alerts"]), (&json!(1), &json!(1)));
     let ack = format!("ack {}", project.value("SELECT id FROM creel.incidents"));
     project.creel("status", 0).prints("P1 cheap failed").prints(&ack).prints("1 alert not delivered yet").prints("503");
+    assert_eq!(seen[0]["troubles"].as_array().unwrap().len(), 1);
+    assert_eq!(seen[0]["troubles"][0]["next"], json!(["creel check shop", format!("creel {ack}")]));
     project.creel(&ack, 0);
-    assert!(!project.creel("status", 0).prints("was acknowledged").stdout.contains(&ack));
+    assert!(!project.creel("status", 0).prints("acknowledged").stdout.contains(&ack));
+}
+
+#[test]
+fn all_is_not_well_while_a_check_has_yet_to_see_the_rows() {
+    let Api { site: _site, project } = Api::new(COLUMNS, TWO);
+    let checks = "[[checks]]\nkind = 'arrival'\nwithin = '1d'\n[[checks]]\nkind = 'sql'\nquery = 'SELECT WHERE false'";
+    project.edit("[pages.list]", &format!("{checks}\n[pages.list]"));
+    assert_eq!(status(&project)[0]["troubles"][0]["level"], "failing");
+    project.creel("fetch shop", 0);
+    project.creel("load shop", 0);
+    assert_eq!(troubles(&status(&project)), ["shop check: creel check shop"]);
+    project.creel("check shop", 0);
+    project.creel("status", 0).prints("All is well.");
+    project.rows("UPDATE creel.check_results SET checked_at = checked_at - interval '1 day'");
+    project.creel("status", 0).prints("the latest rows have not been judged by sql.");
 }
 
 #[test]
