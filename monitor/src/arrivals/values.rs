@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::{Calendar, Dated, SAMPLE_CHARS, SAMPLES};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Values<'a> {
     pub dated: Dated<'a>,
     pub column: &'a str,

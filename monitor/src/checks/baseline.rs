@@ -9,10 +9,12 @@ use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 
 use super::whole_day::Days;
-use super::{Finding, Status, arrival};
+use super::{Finding, Status};
 
 /// Under this, a day's count is mostly chance.
 const LEAST_MEDIAN: f64 = 20.0;
+/// A day with under this share of the median had an outage, though a few rows got through.
+const TRICKLE: f64 = 0.1;
 /// One day alone may itself be the odd one.
 pub(super) const LEAST_DAYS: usize = 2;
 
@@ -47,6 +49,8 @@ pub(super) fn weekdays_before(source: &Source, day: Date) -> impl Iterator<Item 
 pub(super) fn counts_on(counts: &BTreeMap<Date, u64>, days: impl Iterator<Item = Date>) -> Vec<u64> {
     let mut counts = Vec::from_iter(days.filter_map(|day| counts.get(&day).copied()).filter(|count| *count > 0));
     counts.sort_unstable();
+    let least = median(&counts).unwrap_or_default() * TRICKLE;
+    counts.retain(|count| *count as f64 >= least);
     counts
 }
 
@@ -63,13 +67,14 @@ fn quantile(sorted: &[u64], share: f64) -> Option<f64> {
 }
 
 pub(super) async fn judge(db: &mut Db, source: &Source, rows: &DailyRows, at: Timestamp) -> Result<Finding> {
-    let Days { last: day, rows: counts } = Days::read(db, source, rows, at).await?;
-    if source.holidays.contains(&day) {
-        return arrival::on_holiday(db, source, day, at).await;
-    }
+    let days = Days::read(db, source, rows, at).await?;
+    days.judge(db, source, at, async |_, day| Ok(of_day(source, &days.rows, day))).await
+}
+
+fn of_day(source: &Source, counts: &BTreeMap<Date, u64>, day: Date) -> Finding {
     let (count, weekday) = (counts.get(&day).copied().unwrap_or(0), day.strftime("%A"));
     let had = format!("{weekday} {day} has {}", counted(count, "row"));
-    let finding = match Band::of(&counts_on(&counts, weekdays_before(source, day))) {
+    let finding = match Band::of(&counts_on(counts, weekdays_before(source, day))) {
         None => {
             Finding::new(Status::NoData, format!("{had}; fewer than {LEAST_DAYS} of the 4 {weekday}s before have any"))
         }
@@ -83,5 +88,5 @@ pub(super) async fn judge(db: &mut Db, source: &Source, rows: &DailyRows, at: Ti
             Finding { rows_affected, ..Finding::passing_if(count >= least, reason).expected(least) }
         }
     };
-    Ok(finding.observed(count))
+    finding.observed(count)
 }

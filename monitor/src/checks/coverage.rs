@@ -1,6 +1,6 @@
 //! The coverage check: a day's distinct values against those of a usual day of the week before.
 //!
-//! A weekday that always has fewer rows, as at a weekend, cannot show as many values, and is held to its own kind.
+//! A weekday that always has fewer rows or fewer values, as at a weekend, is held to its own kind.
 
 use std::collections::BTreeMap;
 
@@ -12,11 +12,13 @@ use jiff::{Timestamp, ToSpan};
 
 use super::baseline::{LEAST_DAYS, counts_on, median, weekdays_before};
 use super::whole_day::Days;
-use super::{Finding, Status, arrival};
+use super::{Finding, Status};
 use crate::arrivals::{Dated, Values};
 
 /// A day with under this share of the usual rows is a quiet one.
 const QUIET: f64 = 0.8;
+/// So is a weekday that has had under this share of the usual values every time.
+const NARROW: f64 = 0.9;
 
 pub(super) async fn judge(
     db: &mut Db,
@@ -26,25 +28,32 @@ pub(super) async fn judge(
     min: Share,
     at: Timestamp,
 ) -> Result<Finding> {
-    let Days { last: day, rows: counts } = Days::read(db, source, rows, at).await?;
-    if source.holidays.contains(&day) {
-        return arrival::on_holiday(db, source, day, at).await;
-    }
+    let days = Days::read(db, source, rows, at).await?;
+    let values = Values { dated: Dated { source, table: &source.tables[rows.table], date: rows.date }, column, at };
+    days.judge(db, source, at, async |db, day| of_day(db, &values, min, &days.rows, day).await).await
+}
+
+async fn of_day(
+    db: &mut Db,
+    values: &Values<'_>,
+    min: Share,
+    counts: &BTreeMap<Date, u64>,
+    day: Date,
+) -> Result<Finding> {
+    let (Values { dated, column, at }, source) = (*values, values.dated.source);
     let is_ordinary = |day: &Date| counts.contains_key(day) && !source.holidays.contains(day);
     let week = Vec::from_iter(day.series(-1.day()).skip(1).take(7).filter(is_ordinary));
     let alike = Vec::from_iter(weekdays_before(source, day).filter(is_ordinary));
     let usual_of = |counts: &BTreeMap<Date, u64>, days: &[Date]| median(&counts_on(counts, days.iter().copied()));
     let no_data = |reason| Ok(Finding::new(Status::NoData, reason));
-    let Some(usual_rows) = usual_of(&counts, &week).filter(|_| week.len() >= LEAST_DAYS) else {
+    let Some(usual_rows) = usual_of(counts, &week).filter(|_| week.len() >= LEAST_DAYS) else {
         return no_data(format!("fewer than {LEAST_DAYS} of the 7 days before {day} have rows"));
     };
 
-    let dated = Dated { source, table: &source.tables[rows.table], date: rows.date };
     if dated.date.is_none() && !shows_each_day(db, dated, &week, usual_rows, at).await? {
         let hint = r#"give the check a `date`, or load the table as a "snapshot" with history"#;
         return no_data(format!("most rows come again unchanged, so a day's values are not known; {hint}"));
     }
-    let values = Values { dated, column, at };
     let asked = week.iter().chain(&alike).chain([&day]).filter(|day| counts.contains_key(day));
     let distinct = values.distinct(db, &asked.copied().collect()).await?;
     let (found, weekday) = (distinct.get(&day).copied().unwrap_or(0), day.strftime("%A"));
@@ -54,7 +63,9 @@ pub(super) async fn judge(
     };
 
     let own_rows = counts.get(&day).map_or(0.0, |rows| *rows as f64);
-    let is_quiet = usual_of(&counts, &alike).unwrap_or(own_rows) < QUIET * usual_rows;
+    let is_narrow = |day| distinct.get(day).is_none_or(|values| (*values as f64) < NARROW * of_week);
+    let is_quiet = usual_of(counts, &alike).unwrap_or(own_rows) < QUIET * usual_rows
+        || alike.len() >= LEAST_DAYS && alike.iter().all(is_narrow);
     let least_of = |usual: f64| (usual * f64::from(min.millionths()) / 1e6).ceil() as u64;
     let (usual, kind_of_day, peers) = match usual_of(&distinct, &alike) {
         Some(own) if is_quiet && own < of_week => (own, weekday.to_string(), &alike),

@@ -2,6 +2,8 @@
 //!
 //! Many feeds give a day's rows the next morning, or later. How much later is learnt from the days before, or else
 //! taken from the schedule. No day waits for more than a week.
+//!
+//! Days that usually come together, as a weekend's may on Monday, are judged together, or only the last ever would be.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +13,7 @@ use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::baseline::weekdays_before;
+use super::{Finding, Status, arrival};
 use crate::arrivals::{self, Dated, DatedDay, day_of, start_of};
 
 const LONGEST_WAIT: i32 = 7;
@@ -20,7 +23,9 @@ const LATE_RUN: SignedDuration = SignedDuration::from_hours(2);
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 pub(super) struct Days {
-    pub last: Date,
+    last: Date,
+    /// The earlier days that became whole with it, or after it.
+    companions: Vec<Date>,
     /// Of that day and the 28 before, at least.
     pub rows: BTreeMap<Date, u64>,
 }
@@ -34,14 +39,46 @@ impl Days {
         let Some(date) = rows.date else {
             let is_open = running.is_some_and(|start| start < end_of(source, yesterday));
             let last = yesterday.saturating_sub(i32::from(is_open).days());
-            return Ok(Self { last, rows: arrivals::fetched_daily(db, source, &table.name, from, at).await? });
+            let rows = arrivals::fetched_daily(db, source, &table.name, from, at).await?;
+            return Ok(Self { last, companions: Vec::new(), rows });
         };
         let days = Dated { source, table, date: Some(date) }.days(db, from, at).await?;
         let wait = Wait { source, days: &days, at, running, fetched: arrivals::last_response(db, source, at).await? };
-        let mut candidates = yesterday.series(-1.day()).take(LONGEST_WAIT as usize);
-        let last = candidates.find(|day| wait.is_over(*day)).unwrap_or(yesterday.saturating_sub(LONGEST_WAIT.days()));
-        Ok(Self { last, rows: days.iter().map(|(day, DatedDay { rows, .. })| (*day, *rows)).collect() })
+        let mut whole = yesterday.series(-1.day()).take(LONGEST_WAIT as usize).filter(|day| wait.is_over(*day));
+        let last = whole.next().unwrap_or(yesterday.saturating_sub(LONGEST_WAIT.days()));
+        let companions = whole.filter(|day| wait.comes_with(*day, last)).collect();
+        Ok(Self { last, companions, rows: days.iter().map(|(day, DatedDay { rows, .. })| (*day, *rows)).collect() })
     }
+
+    /// The latest failure among the days, else the latest pass. A holiday is judged by arrival.
+    pub async fn judge(
+        &self,
+        db: &mut Db,
+        source: &Source,
+        at: Timestamp,
+        of_day: impl AsyncFn(&mut Db, Date) -> Result<Finding>,
+    ) -> Result<Finding> {
+        let mut judge = async |day| match source.holidays.contains(&day) {
+            true => arrival::on_holiday(db, source, day, at).await,
+            false => of_day(db, day).await,
+        };
+        let mut told = judge(self.last).await?;
+        for day in &self.companions {
+            let finding = judge(*day).await?;
+            if matches!(
+                (told.status, finding.status),
+                (Status::Pass, Status::Fail) | (Status::NoData, Status::Pass | Status::Fail)
+            ) {
+                told = finding;
+            }
+        }
+        Ok(told)
+    }
+}
+
+/// The day that a baseline would judge at that time. Later ones may still be filling.
+pub async fn last_whole_day(db: &mut Db, source: &Source, rows: &DailyRows, at: Timestamp) -> Result<Date> {
+    Ok(Days::read(db, source, rows, at).await?.last)
 }
 
 fn end_of(source: &Source, day: Date) -> Timestamp {
@@ -79,6 +116,13 @@ impl Wait<'_> {
         };
         let is_being_fetched = self.running.is_some_and(|start| start.duration_since(end) < due);
         has_come || (self.at.duration_since(end) >= due && !is_being_fetched)
+    }
+
+    /// Whether an earlier day is usually whole no more than half a day before the last one.
+    fn comes_with(&self, day: Date, last: Date) -> bool {
+        let usually_whole =
+            |day| end_of(self.source, day).checked_add(self.usual_lag(day)?.max(SignedDuration::ZERO)).ok();
+        usually_whole(last).zip(usually_whole(day)).is_some_and(|(last, own)| last.duration_since(own) < DAY / 2)
     }
 
     /// How long after its end most of a day's rows had come.

@@ -1,6 +1,6 @@
 //! Baseline, coverage and conservation, replayed over weeks of settlements.
 
-use jiff::civil::date;
+use jiff::civil::{Weekday, date};
 use serde_json::{Value, json};
 
 use super::settlements::{CHECKS, LAST_DAY, Settlements, load, response};
@@ -102,6 +102,29 @@ fn a_day_is_judged_once_its_rows_are_due_and_random_weekends_pass() {
     let results = assert_at(project, "2024-06-26", &["baseline:no_data", "baseline:fail", "coverage:fail"]);
     assert_eq!(results[1]["reason"], "Tuesday 2024-06-25 has 50 rows; a usual Tuesday has 280, and under 140 fails");
     assert_at(project, "2024-06-23", &["baseline:no_data"]);
+}
+
+#[test]
+fn a_thin_friday_that_comes_on_monday_fails_whatever_trickled_in_before_and_a_narrow_weekend_passes() {
+    let (mut feed, june) = (Settlements::until(LAST_DAY).small(), |day| date(2024, 6, day));
+    for (day, its) in &mut feed.days {
+        its.hour = 6 + 24 * (8 - i64::from(day.weekday().to_monday_one_offset()));
+        match day.weekday() {
+            Weekday::Friday => {}
+            Weekday::Saturday | Weekday::Sunday => (its.rows, its.merchants) = (280, 40),
+            _ => its.hour = 30,
+        }
+    }
+    feed.day(june(14)).rows = 4;
+    feed.day(june(28)).rows = 100;
+    let dated = "[[checks]]\nkind = 'baseline'\ntable = 'settlements'\ndate = 'day'\n\
+                 [[checks]]\nkind = 'coverage'\ntable = 'settlements'\ncolumn = 'merchant'\ndate = 'day'\n";
+    let project = &feed.project("", dated);
+    for time in ["2024-06-23T12:00:00Z", "2024-06-24T12:00:00Z", "2024-07-01T05:00:00Z"] {
+        assert_at(project, time, &[]);
+    }
+    let thin = assert_at(project, "2024-07-01T06:01:00Z", &["baseline:fail"]);
+    assert_eq!(thin[0]["reason"], "Friday 2024-06-28 has 100 rows; a usual Friday has 280, and under 140 fails");
 }
 
 #[test]
