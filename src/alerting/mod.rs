@@ -1,5 +1,6 @@
 //! Where commands meet incidents, alerts and the heartbeat. Nothing here fails a command or changes its exit.
 
+mod files;
 mod pulse;
 mod runs;
 mod watch;
@@ -16,6 +17,7 @@ use creel_shared::project::{DatabaseUrl, Settings, Severity, Source};
 use creel_shared::response::now;
 use creel_shared::text::printable;
 
+pub use self::files::{before_runs, of_files};
 pub use self::pulse::{Pulse, after_turn};
 pub use self::watch::{Watch, note_earlier, note_error, note_runs};
 use crate::console::shell_word;
@@ -115,7 +117,8 @@ async fn tell(settings: &Settings, seen: &[Observation], overdue: Overdue, outag
         let home = &Home::at(Path::new("."))?;
         let recorded = async {
             let (mut warehouse, url) = connect(settings).await?;
-            let recorded = alerts::record(&mut warehouse.db, home, settings, seen, overdue).await;
+            let mended = files::mended(&mut warehouse.db).await;
+            let recorded = alerts::record(&mut warehouse.db, home, settings, seen.iter().chain(&mended), overdue).await;
             // A failure to connect is the command's own to report.
             recorded.inspect_err(|error| {
                 tracing::warn!("incidents could not be recorded: {}", printable(&error.to_string()))

@@ -5,11 +5,14 @@ use creel_monitor::alerts::{self, Kind};
 use creel_monitor::checks::{self, Outcome};
 use creel_monitor::heartbeat::{Beat, ping};
 use creel_shared::archive::Command;
-use creel_shared::project::{LateUrl, Settings, Severity, Source};
+use creel_shared::project::{LateUrl, Problems, Settings, Severity, Source};
 use creel_shared::response::now;
+use creel_shared::secret::Vault;
+use futures::future::join_all;
 
 use super::{Overdue, Watch, connect, tell};
 use crate::exit::Exit;
+use crate::project::Ready;
 use crate::stop::Stop;
 
 /// One `run` or `fetch` of several sources. A URL without `${source}` has one start and one end for them all.
@@ -31,13 +34,34 @@ impl<'a> Pulse<'a> {
         self.settings.heartbeat.as_ref().filter(|_| self.command == Command::Run)
     }
 
+    fn watch_of(&self, source: &'a Source) -> Watch<'a> {
+        Watch { settings: self.settings, source, command: if self.command == Command::Run { "run" } else { "fetch" } }
+    }
+
+    /// A missing secret is a failed run of its source, and none of the others runs either.
+    pub async fn require_secrets(&self, chosen: &[&'a Ready]) -> Result<(), Problems> {
+        let mut missing = Problems::default();
+        for source in chosen.iter().map(|ready| &*ready.source) {
+            if let Err(problems) = Vault::open(source) {
+                missing.0.extend_from_slice(&problems.0);
+                let _ = self.watch_of(source).over(self.stop, async { Err(problems.into()) }).await;
+            }
+        }
+        if !missing.0.is_empty() {
+            if let Some(url) = self.url() {
+                fail_all(url, chosen.iter().map(|ready| &*ready.source.name)).await;
+            }
+            self.escalate().await;
+        }
+        missing.or(())
+    }
+
     pub async fn watch(&mut self, source: &'a Source, work: impl Future<Output = Result<Exit>>) -> Result<Exit> {
         let is_first = self.sound.is_empty() && !self.has_failed;
         if let Some(url) = self.url().filter(|url| is_first || url.names_source()) {
             ping(url, &source.name, Beat::Start).await;
         }
-        let command = if self.command == Command::Run { "run" } else { "fetch" };
-        let result = Watch { settings: self.settings, source, command }.over(self.stop, work).await;
+        let result = self.watch_of(source).over(self.stop, work).await;
         if result.as_ref().map_or_else(Exit::of_error, |exit| *exit) == Exit::Success {
             self.sound.push(source);
             return result;
@@ -63,10 +87,14 @@ impl<'a> Pulse<'a> {
                 }
             }
         }
+        self.escalate().await;
+        exit
+    }
+
+    async fn escalate(&self) {
         if !self.settings.channels.is_empty() {
             self.stop.0.run_until_cancelled(tell(self.settings, &[], Overdue::Escalate, None)).await;
         }
-        exit
     }
 
     async fn has_passed(&self, source: &Source) -> Result<bool> {
@@ -79,6 +107,12 @@ impl<'a> Pulse<'a> {
             ping(url, &source.name, Beat::Start).await;
         }
     }
+}
+
+/// For runs that could not start.
+pub(super) async fn fail_all(url: &LateUrl, sources: impl Iterator<Item = &str>) {
+    let names = if url.names_source() { Vec::from_iter(sources) } else { vec![""] };
+    join_all(names.into_iter().map(|name| ping(url, name, Beat::Fail))).await;
 }
 
 fn beat(is_well: bool) -> Beat {
@@ -98,11 +132,14 @@ pub async fn after_turn(settings: &Settings, source: &Source, result: &Result<Ex
 async fn is_clear(settings: &Settings, source: &Source, url: &LateUrl) -> Result<bool> {
     let db = &mut connect(settings).await?.0.db;
     let last = checks::latest(db, source).await?;
-    let was_failing = |kind| last.iter().any(|last| last.kind == kind && last.is_serious());
-    let judged =
-        checks::judge_some(db, source, now(), |kind| kind == checks::Kind::Arrival || was_failing(kind)).await?;
+    let was_failing = |name: &str| last.iter().any(|last| last.name == name && last.is_serious());
+    for check in source.checks.iter().filter(|check| check.test.arrival().is_some() || was_failing(&check.name)) {
+        if checks::judge(db, source, check, now()).await.is_serious() {
+            return Ok(false);
+        }
+    }
     let others = if url.names_source() { Vec::new() } else { alerts::open_incidents(db).await? };
     let would_be_hidden =
         |it: &alerts::Incident| it.source != source.name && it.severity != Severity::P3 && it.kind != Kind::MissedRows;
-    Ok(!judged.iter().any(Outcome::is_serious) && !others.iter().any(would_be_hidden))
+    Ok(!others.iter().any(would_be_hidden))
 }

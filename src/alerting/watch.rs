@@ -103,6 +103,12 @@ impl Watch<'_> {
 
     fn trouble(&self, result: &Result<Exit>, notes: &Notes) -> Option<Finding> {
         let reported = notes.runs.iter().filter_map(|report| runs::trouble_of(self.source, report));
+        // The runs of a backlog came one after another, so a good one ends the trouble of those before it. The steps of
+        // a `run` each have their own rows, and a held run still awaits a decision.
+        let is_good = |run: &&RunReport| run.status.is_published() && runs::trouble_of(self.source, run).is_none();
+        let good =
+            notes.runs.iter().filter(is_good).map(|run| run.id.to_string()).max().filter(|_| self.command == "load");
+        let reported = reported.filter(|finding| finding.kind == Kind::Held || finding.run_id > good);
         let reported = reported.max_by_key(|finding| (finding.kind, finding.run_id.clone()));
         let (run, step, why) = match (result, notes.error.clone()) {
             (Err(error), Some((run, step, _))) => (run, step, Exit::message(error)),

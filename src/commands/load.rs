@@ -24,7 +24,7 @@ pub async fn run(
     accept: Option<RunId>,
     note: Option<String>,
 ) -> Result<Exit> {
-    let project = Project::open()?;
+    let project = alerting::of_files(Project::open()).await?;
     let ready = project.source(name)?;
     let watch = Watch { settings: &project.settings, source: &ready.source, command: "load" };
     watch.over(stop, load_waiting(console, &project, ready, accept, note)).await

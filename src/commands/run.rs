@@ -10,9 +10,7 @@ use anyhow::{Context, Result};
 use creel_fetcher::{Crawl, Drops, Progress};
 use creel_loader::{Loader, OpenRun, Rejudge, RunReport, StagedRun};
 use creel_shared::archive::{Command, Ending, RunEnd};
-use creel_shared::project::Problems;
 use creel_shared::response::now;
-use creel_shared::secret::Vault;
 use creel_shared::steps::{Backfill, Planner};
 use creel_shared::text::printable;
 use creel_shared::window::Window;
@@ -32,8 +30,11 @@ const PAGES_WAITING: usize = 64;
 
 pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Command, range: &Range) -> Result<Exit> {
     let (project, layers) = match command {
-        Command::Run => Project::with_layers().map(|(project, layers)| (project, Some(layers)))?,
-        _ => (Project::open()?, None),
+        Command::Run => {
+            let (project, layers) = stop.or(alerting::before_runs(names)).await?;
+            (project, Some(layers))
+        }
+        _ => (stop.or(alerting::of_files(Project::open())).await?, None),
     };
     if project.sources.is_empty() {
         let refresh = console.command("refresh");
@@ -52,17 +53,21 @@ pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Comm
     if chosen.is_empty() {
         return Err(no_start("this project").into());
     }
-    let missing = chosen.iter().filter_map(|ready| Vault::open(&ready.source).err());
-    Problems(missing.flat_map(|Problems(problems)| problems).collect()).or(())?;
+    let mut pulse = Pulse::new(&project.settings, stop, command);
+    pulse.require_secrets(&chosen).await?;
     let backfills = chosen.iter().map(|ready| backfill(ready, range)).collect::<Result<Vec<_>, _>>()?;
     let (mut exit, mut ran) = (Exit::Success, Vec::new());
-    let mut pulse = Pulse::new(&project.settings, stop, command);
     for (ready, backfill) in chosen.into_iter().zip(backfills) {
         let run = Run { console, stop, project: &project, ready, command };
         let outcome = pulse.watch(&ready.source, run.source(backfill)).await;
         let outcome = outcome.unwrap_or_else(|error| Exit::report(&error));
         exit = exit.max(outcome);
-        ran.extend((outcome < Exit::Busy).then_some(&*ready.source));
+        match outcome {
+            Exit::Usage => {}
+            // The command that holds it may hang, and would then never check it.
+            Exit::Busy => ran.push((&*ready.source, check::Part::Arrivals)),
+            _ => ran.push((&*ready.source, check::Part::All)),
+        }
         if stop.is_asked() {
             return Ok(pulse.end(exit.max(Exit::Failure)).await);
         }

@@ -21,6 +21,7 @@ pub enum Kind {
     MissedRows,
     NewFields,
     Database,
+    Files,
 }
 
 /// Its fields are columns of `creel.incidents` and keys of a webhook's body.

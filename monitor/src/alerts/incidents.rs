@@ -121,7 +121,7 @@ async fn close(db: &mut Db, condition: &str, how: &str, at: Timestamp) -> Result
 pub(super) async fn close_bygones(db: &mut Db, home: &Home) -> Result<()> {
     let here = format!("project = {}", literal(&home.folder));
     close(db, &format!("{here} AND kind = 'database'"), "the database answers again", now()).await?;
-    let sources = array(home.sources.iter().map(String::as_str).chain([DERIVED, NO_SOURCE]));
+    let sources = array(home.sources().chain([DERIVED, NO_SOURCE]));
     let (derived, tables) = (literal(DERIVED), array(&home.derived));
     let deleted = format!("source <> ALL ({sources}) OR source = {derived} AND subject <> ALL ({tables})");
     close(db, &format!("{here} AND ({deleted})"), "its file was deleted", now()).await

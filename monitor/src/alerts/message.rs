@@ -112,6 +112,7 @@ pub(super) fn headline(Finding { source, subject, kind, .. }: &Finding) -> Strin
         Kind::MissedRows => format!("{source}: the steps missed rows"),
         Kind::NewFields => format!("{source}: {subject}"),
         Kind::Database => format!("{source}: the database cannot be used"),
+        Kind::Files => format!("{source}: a wrong project file stops every run"),
     }
 }
 

@@ -31,8 +31,8 @@ pub use self::outbox::{deliver, record, undelivered};
 pub use self::routing::Overdue;
 
 /// The source that a derived table's incidents have. No real source may be called so.
-pub const DERIVED: &str = "derived";
-/// The source that an outage of the database has, unless a source met it.
+pub const DERIVED: &str = Layers::HOME;
+/// The source that a wrong project file has, and an outage of the database unless a source met it.
 pub const NO_SOURCE: &str = "creel";
 
 /// The project whose incidents a command looks after. Others may share its database, and have other channels.
@@ -50,6 +50,10 @@ impl Home {
         };
         let folder = std::fs::canonicalize(dir).map_err(|error| Problems::of_file(".", error))?.display().to_string();
         Ok(Self { folder, sources: stems(source_paths(dir)?), derived: stems(Layers::paths(dir)?) })
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().map(String::as_str)
     }
 
     /// A condition on a row's `project` and `source`. A project that is moved keeps its sources' incidents.

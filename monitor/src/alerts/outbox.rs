@@ -36,7 +36,7 @@ pub async fn record(
     db: &mut Db,
     home: &Home,
     settings: &Settings,
-    seen: &[Observation],
+    seen: impl IntoIterator<Item = &Observation>,
     overdue: Overdue,
 ) -> Result<()> {
     // Trouble with this file must not cost the alerts that the database can keep.

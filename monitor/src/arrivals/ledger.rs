@@ -75,6 +75,12 @@ pub(crate) async fn running_since(db: &mut Db, source: &Source, at: Timestamp) -
     moment(db, &sql).await
 }
 
+/// The start of the source's first run, if no run has ended.
+pub(crate) async fn first_run_since(db: &mut Db, source: &Source, at: Timestamp) -> Result<Option<Timestamp>> {
+    let runs = format!("creel.runs WHERE source = {} AND started_at < {}", literal(&source.name), time(at));
+    moment(db, &format!("SELECT min(started_at) AS time FROM {runs} HAVING bool_and(status = 'running')")).await
+}
+
 /// A table's arrivals on each day that has some.
 pub(crate) async fn fetched_daily(
     db: &mut Db,

@@ -16,7 +16,7 @@ use jiff::{Timestamp, ToSpan};
 
 pub(crate) use self::dated::{Dated, DatedDay};
 pub use self::ledger::last;
-pub(crate) use self::ledger::{fetched_daily, last_response, last_success, running_since};
+pub(crate) use self::ledger::{fetched_daily, first_run_since, last_response, last_success, running_since};
 pub(crate) use self::values::Values;
 
 pub(crate) const SAMPLES: usize = 5;

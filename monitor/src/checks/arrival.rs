@@ -27,7 +27,12 @@ pub(super) async fn judge(db: &mut Db, source: &Source, rule: Arrival, at: Times
             (None, Some(start)) if start > earliest => {
                 Finding::new(Status::NoData, format!("no row is due yet: the source starts at {}", local(start)))
             }
-            (None, _) => Finding::new(Status::Fail, "no row has ever come".to_owned()),
+            (None, _) => match arrivals::first_run_since(db, source, at).await?.filter(|start| *start > earliest) {
+                Some(start) => {
+                    Finding::new(Status::NoData, format!("no row is due yet: the first run began at {}", local(start)))
+                }
+                None => Finding::new(Status::Fail, "no row has ever come".to_owned()),
+            },
             (Some(_), _) => {
                 let hint = r#"if it may be quiet, give it a check of kind "arrival" with allow_empty = true"#;
                 Finding::new(Status::Fail, format!("no row has ever come, though a run has succeeded; {hint}"))

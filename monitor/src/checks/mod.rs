@@ -1,6 +1,6 @@
 //! Judging a source's checks as of some time. Judging writes nothing.
 //!
-//! A check that cannot run fails with its reason, and the others still run.
+//! A check that cannot run fails with its reason.
 
 mod arrival;
 mod baseline;
@@ -24,30 +24,17 @@ pub use self::baseline::{Band, band};
 use self::outcome::Finding;
 pub use self::outcome::{Outcome, Status};
 pub use self::results::{Recorded, latest, record};
+pub use self::whole_day::last_whole_day;
 
 /// For a check that reads only the ledger.
 const LEDGER_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Every check, declared and default. The connection must not be in a transaction.
-pub async fn judge(db: &mut Db, source: &Source, at: Timestamp) -> Result<Vec<Outcome>> {
-    judge_some(db, source, at, |_| true).await
-}
-
-pub async fn judge_some(
-    db: &mut Db,
-    source: &Source,
-    at: Timestamp,
-    is_wanted: impl Fn(Kind) -> bool,
-) -> Result<Vec<Outcome>> {
-    let mut outcomes = Vec::new();
-    for check in source.checks.iter().filter(|check| is_wanted(check.test.kind())) {
-        db.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
-        let found = find(db, source, check, at).await;
-        db.run("ROLLBACK").await?;
-        let finding = found.unwrap_or_else(|error| cannot_run(&error, timeout_of(check)));
-        outcomes.push(finding.of(source, check, at));
-    }
-    Ok(outcomes)
+/// The connection must not be in a transaction. After a failure it may be lost, as when a query ends its server process.
+pub async fn judge(db: &mut Db, source: &Source, check: &Check, at: Timestamp) -> Outcome {
+    let found = find(db, source, check, at).await;
+    let ended = db.run("ROLLBACK").await;
+    let finding = found.and_then(|finding| ended.map(|_| finding));
+    finding.unwrap_or_else(|error| cannot_run(&error, timeout_of(check))).of(source, check, at).scrubbed(source)
 }
 
 /// Only the arrival checks, which read no table of the source.
@@ -60,6 +47,7 @@ pub async fn arrival(db: &mut Db, source: &Source, at: Timestamp) -> Result<Vec<
 }
 
 async fn find(db: &mut Db, source: &Source, check: &Check, at: Timestamp) -> Result<Finding> {
+    db.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
     limit(db, timeout_of(check)).await?;
     let scene = queries::Scene { source, at, timeout: timeout_of(check) };
     match &check.test {

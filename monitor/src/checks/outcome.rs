@@ -1,6 +1,7 @@
 //! What a check found. An [`Outcome`] is a row of `creel.check_results`.
 
 use creel_shared::project::{Check, CheckKind, Severity, Source};
+use creel_shared::secret::Vault;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,18 @@ impl Outcome {
     /// Whether it is a failure that an exit code tells of.
     pub fn is_serious(&self) -> bool {
         self.status == Status::Fail && self.severity != Severity::P3
+    }
+
+    /// A sample, or Postgres's error, may quote a column, where a secret that a server echoed is kept as it came.
+    pub(crate) fn scrubbed(mut self, source: &Source) -> Self {
+        if self.status == Status::Fail
+            && let Ok(vault) = Vault::open(source)
+        {
+            for text in self.samples.iter_mut().chain([&mut self.reason]) {
+                *text = vault.scrubber().message(text);
+            }
+        }
+        self
     }
 }
 

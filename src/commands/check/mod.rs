@@ -7,11 +7,13 @@ use creel_loader::Warehouse;
 use creel_monitor::checks::{self, Outcome, Recorded, Status};
 use creel_shared::project::{Settings, Source};
 use creel_shared::text::counted;
+use jiff::Timestamp;
 
 pub use self::round::{Occasion, Part, Round, line};
+use crate::alerting;
 use crate::console::Console;
-use crate::exit::Exit;
-use crate::project::{self, Project};
+use crate::exit::{Exit, Usage};
+use crate::project::{self, Project, Ready};
 use crate::stop::Stop;
 
 #[derive(Debug, clap::Args)]
@@ -25,24 +27,29 @@ pub struct Check {
 }
 
 pub async fn run(console: &Console, Check { sources, at }: Check) -> Result<Exit> {
-    let project = Project::open()?;
+    let project = if at.is_some() { Project::open()? } else { alerting::of_files(Project::open()).await? };
     sources.iter().try_for_each(|name| project.source(name).map(drop))?;
     let mut chosen = Vec::new();
     for ready in project.sources.iter().filter(|ready| sources.is_empty() || sources.contains(&ready.source.name)) {
-        chosen.push((&*ready.source, at.as_deref().map(|text| ready.time("--at", text)).transpose()?));
+        chosen.push((&*ready.source, at.as_deref().map(|text| moment(ready, text)).transpose()?));
     }
     let exit = check_each(console, &project, &chosen).await;
     if at.is_none() {
-        crate::alerting::after_checks(&project.settings, chosen.iter().map(|(source, _)| *source)).await;
+        alerting::after_checks(&project.settings, chosen.iter().map(|(source, _)| *source)).await;
     }
     exit
 }
 
-async fn check_each(
-    console: &Console,
-    project: &Project,
-    chosen: &[(&Source, Option<jiff::Timestamp>)],
-) -> Result<Exit> {
+/// Checks count weeks back and a day on, which must stay within the years that Postgres and the calendar have.
+fn moment(ready: &Ready, text: &str) -> Result<Timestamp, Usage> {
+    let time = ready.time("--at", text)?;
+    match ready.source.timezone.to_datetime(time).year() {
+        1900..9000 => Ok(time),
+        year => Err(Usage(format!("--at: the year {year} cannot be judged; give one from 1900 to 8999"))),
+    }
+}
+
+async fn check_each(console: &Console, project: &Project, chosen: &[(&Source, Option<Timestamp>)]) -> Result<Exit> {
     let (checked, unchecked): (Vec<_>, Vec<_>) =
         chosen.iter().copied().partition(|(source, _)| !source.checks.is_empty());
     let note = |source: &Source| format!("{}: no checks; give it a `schedule` or [[checks]]", source.name);
@@ -56,7 +63,7 @@ async fn check_each(
         let outcomes = match at {
             None => round.check(source, Part::All).await?,
             Some(at) => {
-                let outcomes = checks::judge(round.db(), source, at).await?;
+                let outcomes = round.judge(source, Part::All, at).await?;
                 let rows = Vec::from_iter(outcomes.iter().map(|outcome| Recorded { outcome, is_replay: true }));
                 checks::record(round.db(), &rows).await?;
                 console.report(&Vec::from_iter(outcomes.iter().map(line)), &rows)?;
@@ -69,15 +76,15 @@ async fn check_each(
 }
 
 /// Follows the runs of these sources, and the refresh. Those runs stand, so nothing here is worse than a failure.
-pub async fn after_run(console: &Console, stop: &Stop, settings: &Settings, sources: &[&Source]) -> Exit {
-    let sources = Vec::from_iter(sources.iter().filter(|source| !source.checks.is_empty()));
+pub async fn after_run(console: &Console, stop: &Stop, settings: &Settings, sources: &[(&Source, Part)]) -> Exit {
+    let sources = Vec::from_iter(sources.iter().filter(|(source, part)| part.of(source).next().is_some()));
     if sources.is_empty() {
         return Exit::Success;
     }
     let checked = stop.or(async {
         let (mut round, mut exit) = (Round::open(console, settings, Occasion::Run).await?, Exit::Success);
-        for source in sources {
-            exit = exit.max(exit_of(&round.check(source, Part::All).await?));
+        for (source, part) in sources {
+            exit = exit.max(exit_of(&round.check(source, *part).await?));
         }
         anyhow::Ok(exit)
     });

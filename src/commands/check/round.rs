@@ -6,10 +6,10 @@ use anyhow::Result;
 use creel_loader::Warehouse;
 use creel_loader::db::Db;
 use creel_monitor::checks::{self, Kind, Outcome, Recorded, Status};
-use creel_shared::project::{Settings, Source};
+use creel_shared::project::{Check, Settings, Source};
 use creel_shared::response::now;
 use creel_shared::text::{excerpt, printable};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::alerting;
 use crate::console::Console;
@@ -33,8 +33,9 @@ pub enum Part {
 }
 
 impl Part {
-    pub fn has(self, kind: Kind) -> bool {
-        self == Self::All || (self == Self::Arrivals) == (kind == Kind::Arrival)
+    pub fn of(self, source: &Source) -> impl Iterator<Item = &Check> {
+        let has = move |kind| self == Self::All || (self == Self::Arrivals) == (kind == Kind::Arrival);
+        source.checks.iter().filter(move |check| has(check.test.kind()))
     }
 }
 
@@ -62,10 +63,22 @@ impl<'a> Round<'a> {
         &mut self.warehouse.db
     }
 
+    /// A check that loses the connection fails alone, as long as the database is there.
+    pub async fn judge(&mut self, source: &Source, part: Part, at: Timestamp) -> Result<Vec<Outcome>> {
+        let mut outcomes = Vec::new();
+        for check in part.of(source) {
+            let outcome = checks::judge(self.db(), source, check, at).await;
+            if outcome.status == Status::Fail && self.db().run("SELECT").await.is_err() {
+                self.warehouse = super::warehouse(self.settings).await?;
+            }
+            outcomes.push(outcome);
+        }
+        Ok(outcomes)
+    }
+
     pub async fn check(&mut self, source: &Source, part: Part) -> Result<Vec<Outcome>> {
-        let (Self { console, settings, occasion, .. }, at) = (&*self, now());
-        let (console, settings, occasion) = (*console, *settings, *occasion);
-        let outcomes = checks::judge_some(self.db(), source, at, |kind| part.has(kind)).await?;
+        let (console, settings, occasion, at) = (self.console, self.settings, self.occasion, now());
+        let outcomes = self.judge(source, part, at).await?;
         self.took = now().duration_since(at);
         let earlier = match occasion {
             Occasion::Scheduled(_) => checks::latest(self.db(), source).await?,

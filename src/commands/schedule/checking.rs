@@ -149,7 +149,7 @@ impl Checking {
     fn due_others(&mut self, is_changing: &dyn Fn(&str) -> bool, now: Timestamp) -> Option<Job> {
         let due = self.watched.iter_mut().filter(|(path, Watched { source, others, rests_until, .. })| {
             others.time.max(*rests_until) <= now
-                && source.checks.iter().any(|check| Part::Others.has(check.test.kind()))
+                && Part::Others.of(source).next().is_some()
                 && (others.follows_a_run || !is_changing(path) || now.duration_since(others.time) > OTHERS_EVERY)
         });
         let (_, watched) = due.min_by_key(|(_, watched)| watched.rests_until)?;

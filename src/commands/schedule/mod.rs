@@ -27,15 +27,16 @@ use self::checking::Checking;
 use self::files::Files;
 use self::turn::{Outcome, Turn};
 use self::upkeep::Upkeep;
+use crate::alerting;
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
 use crate::progress;
-use crate::project::{Project, Ready};
+use crate::project::Ready;
 use crate::stop::Stop;
 
 pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<Exit> {
     progress::disable();
-    let (project, layers) = Project::with_layers()?;
+    let (project, layers) = stop.or(alerting::before_runs(&[])).await?;
     let has_checks = project.sources.iter().flat_map(|ready| &ready.source.checks).any(|check| !check.is_default);
     let (files, checking) = (Files::of(project, layers), Checking::default());
     let mut scheduler = Scheduler { console, files, checking, alarms: BTreeMap::new(), running: BTreeSet::new() };

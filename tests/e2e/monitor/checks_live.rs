@@ -72,6 +72,9 @@ fn a_source_that_has_not_started_owes_no_row() {
     project.edit(&site.url("/"), &site.url("/?from=${start}"));
     project.edit("[fetch]", "schedule = '@weekly'\n[fetch]");
     project.creel("run", 0).prints("1 check: 1 no_data");
+    for time in ["0001-01-01", "9999-12-30"] {
+        project.creel(&format!("check --at {time}"), 2).complains("cannot be judged");
+    }
 }
 
 #[test]
@@ -95,6 +98,7 @@ fn users_sql_only_reads_and_whatever_goes_wrong_fails_its_check_alone() {
             sql("SELECT set_config('statement_timeout', '0', false), pg_sleep(600)") + "\ntimeout = '200ms'",
             "`timeout` of 200ms",
         ),
+        (sql("SELECT pg_terminate_backend(pg_backend_pid())"), "fail: the check cannot run"),
         (sql("TABLE missing"), r#"fail: the check cannot run: relation "missing" does not exist"#),
         (totals("SELECT 99", "SELECT 100.00"), "pass: left is 99 and right is 100.00: 1.00 apart, within 1%"),
         (totals("SELECT 98.99", "SELECT 100"), "fail: left is 98.99"),

@@ -2,7 +2,7 @@ use super::{GOOD, events, feed, listener, webhook};
 use crate::schedule::Service;
 use crate::support::{Api, Recorder, eventually};
 
-fn pings(server: &Recorder) -> Vec<String> {
+pub(super) fn pings(server: &Recorder) -> Vec<String> {
     server.seen().into_iter().filter(|seen| seen.method == "GET").map(|seen| seen.path).collect()
 }
 

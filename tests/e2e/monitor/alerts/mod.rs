@@ -3,6 +3,7 @@
 mod checks;
 mod delivery;
 mod heartbeat;
+mod refusals;
 mod runs;
 mod smtp;
 
