@@ -17,7 +17,7 @@ pub use self::derived::DerivedHealth;
 pub use self::runs::{Run, Runs};
 pub use self::source::{CheckCounts, Freshness, SourceHealth, TableHealth};
 pub use self::trouble::{Kind, Level, Trouble, ago, grouped};
-use crate::alerts::{self, Incident};
+use crate::alerts;
 
 #[derive(Debug)]
 pub struct Health {
@@ -70,8 +70,10 @@ impl Health {
             // Any other is of a project that shares the database.
             if let Some(troubles) = table.map(|table| &mut table.troubles).or(source.map(|source| &mut source.troubles))
             {
-                let is_explained = troubles.iter().any(|trouble| explains(trouble, &incident));
-                troubles.push(Trouble::incident(&incident, is_explained, self.at));
+                match troubles.iter_mut().find(|trouble| trouble.is_cause_of(&incident)) {
+                    Some(cause) => cause.join(&incident, self.at),
+                    None => troubles.push(Trouble::incident(&incident, self.at)),
+                }
             }
         }
         let (count, error) = alerts::undelivered(db).await?;
@@ -89,15 +91,5 @@ impl Health {
         let mut all = Vec::from_iter(subjects.flat_map(|(name, all)| all.iter().map(move |one| (name.clone(), one))));
         all.sort_by_key(|(_, trouble)| trouble.level);
         all
-    }
-}
-
-fn explains(trouble: &Trouble, incident: &Incident) -> bool {
-    match incident.kind {
-        alerts::Kind::Check => matches!(trouble.kind, Kind::Check | Kind::Stale),
-        alerts::Kind::Partial => trouble.kind == Kind::Partial,
-        alerts::Kind::Held => trouble.kind == Kind::Held,
-        alerts::Kind::Failed | alerts::Kind::Refresh => trouble.kind == Kind::Failed,
-        _ => false,
     }
 }

@@ -5,7 +5,7 @@ use creel_shared::text::counted;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::alerts::Incident;
+use crate::alerts::{self, Incident};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Trouble {
@@ -14,6 +14,11 @@ pub struct Trouble {
     pub text: String,
     /// The arguments of each `creel` command that may come next, the likeliest first.
     pub next: Vec<String>,
+    /// The number of its open incident.
+    pub incident: Option<i64>,
+    /// The name of the check that fails.
+    #[serde(skip)]
+    pub(super) check: Option<String>,
 }
 
 /// The worst first.
@@ -61,19 +66,49 @@ impl Level {
 
 impl Trouble {
     pub(super) fn new(level: Level, kind: Kind, text: impl Into<String>, next: impl Into<Vec<String>>) -> Self {
-        Self { kind, level, text: text.into(), next: next.into() }
+        Self { kind, level, text: text.into(), next: next.into(), incident: None, check: None }
     }
 
-    /// Where its cause shows as a trouble of its own, the reason is left to that.
-    pub(super) fn incident(incident: &Incident, is_explained: bool, at: Timestamp) -> Self {
+    pub(super) fn with_check(self, name: &str) -> Self {
+        Self { check: Some(name.to_owned()), ..self }
+    }
+
+    /// For an incident whose cause does not show as a trouble.
+    pub(super) fn incident(incident: &Incident, at: Timestamp) -> Self {
         let Incident { id, subject, severity, reason, command, .. } = incident;
-        let (level, state, next) = match incident.acked_at {
-            None => (Level::of(*severity), "is not acknowledged".to_owned(), format!("ack {id}")),
-            Some(time) => (Level::Warning, format!("was acknowledged {}", ago(time, at)), command.clone()),
-        };
-        let (opened, why) = (ago(incident.opened_at, at), because((!is_explained).then_some(reason)));
-        let text = format!("{severity} incident {id} ({subject}) opened {opened}, and {state}{why}");
-        Self::new(level, Kind::Incident, text, [next])
+        let (opened, state) = (ago(incident.opened_at, at), acknowledgement(incident, at));
+        let text = format!("{severity} incident {id} ({subject}) opened {opened}, and {state}: {reason}");
+        let mut trouble = Self::new(Level::Warning, Kind::Incident, text, []);
+        trouble.adopt(incident);
+        trouble.next.push(command.clone());
+        trouble
+    }
+
+    pub(super) fn is_cause_of(&self, incident: &Incident) -> bool {
+        self.incident.is_none()
+            && match incident.kind {
+                alerts::Kind::Check => {
+                    self.check.as_ref().is_some_and(|name| incident.subject.strip_prefix("check ") == Some(name))
+                }
+                alerts::Kind::Partial => self.kind == Kind::Partial,
+                alerts::Kind::Held => self.kind == Kind::Held,
+                alerts::Kind::Failed | alerts::Kind::Refresh => self.kind == Kind::Failed,
+                _ => false,
+            }
+    }
+
+    /// A cause and its incident are one thing to attend to.
+    pub(super) fn join(&mut self, incident: &Incident, at: Timestamp) {
+        self.text += &format!("; incident {} {}", incident.id, acknowledgement(incident, at));
+        self.adopt(incident);
+    }
+
+    fn adopt(&mut self, incident: &Incident) {
+        self.incident = Some(incident.id);
+        if incident.acked_at.is_none() {
+            self.level = self.level.min(Level::of(incident.severity));
+            self.next.push(format!("ack {}", incident.id));
+        }
     }
 
     pub(super) fn undelivered(count: u64, error: Option<String>) -> Option<Self> {
@@ -85,6 +120,10 @@ impl Trouble {
     pub(super) fn unreadable(what: &str, why: impl std::fmt::Display) -> Self {
         Self::new(Level::Warning, Kind::Unreadable, format!("cannot read {what}: {why}"), [])
     }
+}
+
+fn acknowledgement(incident: &Incident, at: Timestamp) -> String {
+    incident.acked_at.map_or("is not acknowledged".to_owned(), |time| format!("was acknowledged {}", ago(time, at)))
 }
 
 pub(super) fn sort(troubles: &mut [Trouble]) {

@@ -68,14 +68,17 @@ impl Troubles<'_> {
         let all = health.all_troubles();
         let mut groups: Vec<(String, Vec<Trouble>)> = Vec::new();
         for (subject, trouble) in &all {
-            let alike = all.iter().filter(|(_, other)| other.kind == trouble.kind).map(|(name, _)| name.as_str());
-            let mut alike = Vec::from_iter(alike);
+            let same = all.iter().filter(|(_, other)| other.kind == trouble.kind);
+            let mut alike = Vec::from_iter(same.clone().map(|(name, _)| name.as_str()));
             alike.dedup();
             let (heading, told) = match shared(trouble.kind).filter(|_| may_fold && alike.len() > FEW) {
                 None => (subject.clone(), (*trouble).clone()),
                 Some((what, next)) => {
-                    let next = next.iter().map(ToString::to_string).collect();
-                    (format!("{} {what}", alike.len()), Trouble { text: alike.join(", "), next, ..(*trouble).clone() })
+                    let acks = same.flat_map(|(_, other)| &other.next).filter(|next| next.starts_with("ack "));
+                    let mut told = (*trouble).clone();
+                    told.text = alike.join(", ");
+                    told.next = next.iter().map(ToString::to_string).chain(acks.cloned()).collect();
+                    (format!("{} {what}", alike.len()), told)
                 }
             };
             match groups.iter_mut().find(|(known, _)| *known == heading) {
