@@ -1,6 +1,7 @@
 //! Checks, alerts, status and the report.
 
 mod alerts;
+mod backlog;
 mod checks;
 mod checks_live;
 mod report;
