@@ -118,6 +118,8 @@ impl Report<'_> {
             (None, None) => return Caption { tone: Tone::Quiet, words: "not from a source".to_owned() },
         };
         let (tone, trouble) = attention::worst(troubles).unzip();
+        // A source's trouble may be with another of its tables.
+        let trouble = trouble.map(|kind| if derived.is_some() { kind } else { format!("source: {kind}") });
         Caption {
             tone: tone.unwrap_or(Tone::Good), words: Vec::from_iter(trouble.into_iter().chain(fact)).join(" · ")
         }

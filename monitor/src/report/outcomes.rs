@@ -2,8 +2,6 @@
 
 use creel_loader::db::{Db, Result};
 use creel_shared::project::{Severity, Source};
-use creel_shared::secret::Vault;
-use jiff::civil::Date;
 use maud::{Markup, html};
 
 use super::Commands;
@@ -34,21 +32,8 @@ impl Outcomes {
         let mut outcomes = checks::arrival(db, source, days.now).await?;
         outcomes.extend(checks::latest(db, source).await?.into_iter().filter(|outcome| outcome.kind != Kind::Arrival));
         outcomes.sort_by_key(|outcome| (std::cmp::Reverse(standing(outcome).0), outcome.severity));
-        // A sample is of a table's columns, where a secret that a server echoed is kept as it came.
-        if let Ok(vault) = Vault::open(source) {
-            for text in outcomes.iter_mut().flat_map(|outcome| &mut outcome.samples) {
-                *text = vault.scrubber().message(text);
-            }
-        }
-        Ok(Self(outcomes))
-    }
-
-    /// Whether no more is awaited of a day: this baseline has judged it, or the source has stopped.
-    pub fn is_done_with(&self, baseline: &str, day: Date) -> bool {
-        self.0.iter().any(|outcome| match outcome.kind {
-            Kind::Arrival => outcome.status == Status::Fail,
-            _ => outcome.name == baseline && outcome.reason.contains(&day.to_string()),
-        })
+        // They may have been judged where the secrets could not be read.
+        Ok(Self(outcomes.into_iter().map(|outcome| outcome.scrubbed(source)).collect()))
     }
 
     pub fn html(&self, source: &Source, days: &Days, commands: Commands) -> Markup {
@@ -58,7 +43,7 @@ impl Outcomes {
             @if source.checks.is_empty() {
                 p.note { "It has none. A schedule or [[checks]] in " (source.path) " gives it some." }
             }
-            ul.list {
+            ul.list.checks {
                 @for outcome in self.0.iter().take(MOST_CHECKS) {
                     @let (tone, word) = standing(outcome);
                     li {

@@ -10,16 +10,12 @@ use maud::{Markup, html};
 
 use super::chart::{Bar, chart, strip};
 use super::days::Days;
-use super::outcomes::Outcomes;
 use super::words::{self, Tone, amount, number};
 use crate::{arrivals, checks};
 
 /// How far back the band of a day looks.
 const HISTORY_DAYS: i32 = 28;
 const HOLIDAY: &str = "H";
-
-/// How long a day's rows may still come, where a column dates them.
-const LONGEST_WAIT: i32 = 7;
 
 pub struct Rows {
     counts: BTreeMap<Date, u64>,
@@ -29,31 +25,20 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub async fn of(
-        db: &mut Db,
-        source: &Source,
-        table: &str,
-        days: &Days,
-        outcomes: Option<&Outcomes>,
-    ) -> Result<Self> {
+    pub async fn of(db: &mut Db, source: &Source, table: &str, days: &Days) -> Result<Self> {
         let from = days.first().saturating_sub(HISTORY_DAYS.days());
         let counts = arrivals::daily(db, source, table, from, days.now).await?;
-        let dating = source.checks.iter().find(|check| match &check.test {
-            CheckTest::Baseline(rows) => {
-                rows.date.is_some() && source.tables.get(rows.table).is_some_and(|its| its.name == table)
-            }
-            _ => false,
+        let baselines = source.checks.iter().filter_map(|check| match &check.test {
+            CheckTest::Baseline(rows) => source.tables.get(rows.table).filter(|its| its.name == table).and(Some(rows)),
+            _ => None,
         });
-        let is_whole = |date: &Date| match dating {
-            Some(check) => {
-                counts.range(date..).any(|(later, _)| later > date)
-                    || outcomes.is_some_and(|outcomes| outcomes.is_done_with(&check.name, *date))
-            }
-            None => true,
+        let baseline = baselines.min_by_key(|rows| rows.date.is_none());
+        // With no rows there may be no table to ask.
+        let last_whole = match baseline.filter(|_| !counts.is_empty()) {
+            Some(rows) => checks::last_whole_day(db, source, rows, days.now).await?,
+            None => days.today().saturating_sub(1.day()),
         };
-        let mut recent = days.today().series(-1.day()).skip(1).take(LONGEST_WAIT as usize);
-        let last_whole = recent.find(is_whole).unwrap_or(days.today().saturating_sub(LONGEST_WAIT.days()));
-        Ok(Self { counts, last_whole, is_dated: dating.is_some() })
+        Ok(Self { counts, last_whole, is_dated: baseline.is_some_and(|rows| rows.date.is_some()) })
     }
 
     /// What a day's rows are.
@@ -67,46 +52,42 @@ impl Rows {
 
     /// The days before `born` are blank, and not empty.
     fn bars(&self, source: &Source, days: &Days, born: Date) -> Vec<Bar> {
-        let bar =
-            |date: Date| {
-                let label = date.strftime("%-d %b").to_string();
-                if date < born {
-                    return Bar { label, ..Bar::default() };
-                }
-                let rows = self.counts.get(&date).copied().unwrap_or(0);
-                let band = checks::band(source, &self.counts, date);
-                let floor = band.as_ref().map_or(0.0, |band| band.floor);
-                let is_unfinished = date == days.today() || (date > self.last_whole && (rows as f64) < floor.max(1.0));
-                let is_holiday = source.holidays.contains(&date);
-                let (tone, remark) = match rows {
-                    _ if is_unfinished => (None, " so far"),
-                    0 if floor > 0.0 => (Some(Tone::Bad), ", empty"),
-                    0 => (Some(Tone::Quiet), ""),
-                    _ if (rows as f64) < floor => (Some(Tone::Warn), ", thin"),
-                    _ => (None, ""),
-                };
-                let holiday = if is_holiday { ", a holiday" } else { "" };
-                let usual = band.as_ref().map(|band| [band.p10, band.p90].map(|rows| number(rows.round() as u64)));
-                let usual = usual.map(|[low, high]| {
-                    if low == high { format!("; usually {low}") } else { format!("; usually {low} to {high}") }
-                });
-                Bar {
-                    value: rows as f64,
-                    band: band.as_ref().map(|band| (band.p10, band.p90)),
-                    tick: band.as_ref().map(|band| band.median),
-                    is_unfinished,
-                    tone,
-                    foot: is_holiday.then_some(HOLIDAY),
-                    tip: format!(
-                        "{}{holiday}: {}{remark}{}",
-                        words::day(date),
-                        amount(rows, "row"),
-                        usual.unwrap_or_default()
-                    ),
-                    label,
-                }
-            };
+        let bar = |date: Date| Bar {
+            label: date.strftime("%-d %b").to_string(),
+            ..if date < born { Bar::default() } else { self.bar(source, date, days.today()) }
+        };
         days.dates().map(bar).collect()
+    }
+
+    fn bar(&self, source: &Source, date: Date, today: Date) -> Bar {
+        let rows = self.counts.get(&date).copied().unwrap_or(0);
+        let band = checks::band(source, &self.counts, date);
+        let floor = band.map_or(0.0, |band| band.floor);
+        let is_unfinished = date == today || (date > self.last_whole && (rows as f64) < floor.max(1.0));
+        let is_holiday = source.holidays.contains(&date);
+        let (tone, remark) = match rows {
+            _ if is_unfinished => (None, " so far"),
+            0 if floor > 0.0 => (Some(Tone::Bad), ", empty"),
+            0 => (Some(Tone::Quiet), ""),
+            _ if (rows as f64) < floor => (Some(Tone::Warn), ", thin"),
+            _ => (None, ""),
+        };
+        let holiday = if is_holiday { ", a holiday" } else { "" };
+        let usual = match band.map(|band| [band.p10, band.p90].map(|rows| number(rows.round() as u64))) {
+            Some([low, high]) if low == high => format!("; usually {low}"),
+            Some([low, high]) => format!("; usually {low} to {high}"),
+            None => String::new(),
+        };
+        Bar {
+            value: rows as f64,
+            band: band.map(|band| (band.p10, band.p90)),
+            tick: band.map(|band| band.median),
+            is_unfinished,
+            tone,
+            foot: is_holiday.then_some(HOLIDAY),
+            tip: format!("{}{holiday}: {}{remark}{usual}", words::day(date), amount(rows, "row")),
+            ..Bar::default()
+        }
     }
 
     pub fn html(&self, source: &Source, days: &Days, born: Date) -> Markup {

@@ -37,7 +37,7 @@ impl<'a> Parts<'a> {
     pub async fn of(db: &mut Db, source: &'a Source, mut days: Days) -> Result<Self> {
         let (mut rows, outcomes) = (Vec::new(), Outcomes::of(db, source, &days).await);
         for table in source.tables.iter().take(MOST_TABLES) {
-            rows.push((table, Rows::of(db, source, &table.name, &days, outcomes.as_ref().ok()).await));
+            rows.push((table, Rows::of(db, source, &table.name, &days).await));
         }
         let first_run = Runs::first_start(db, &source.name).await?.map(|start| days.date_of(start));
         let first_rows = rows.iter().filter_map(|(_, rows)| rows.as_ref().ok()?.first());

@@ -80,8 +80,8 @@ fn six_weeks_show_their_thin_empty_and_holiday_days_against_the_band() {
     project.write("derived/total.sql", "SELECT sum(amount) FROM derived.sales");
     project.creel("refresh", 0);
 
-    // Until the baseline has judged yesterday, its rows may still be coming.
-    Page::of(&project, "").says(&format!("{}: 7 rows so far; usually 60", named(ago(1))));
+    // A day's rows come before it ends, so yesterday is whole though no check has been recorded.
+    Page::of(&project, "").says(&format!("{}: 7 rows, thin; usually 60", named(ago(1))));
     project.creel("check", 5);
     let page = Page::of(&project, "");
     page.says(&format!("{}: 7 rows, thin; usually 60", named(ago(1))))
@@ -93,12 +93,14 @@ fn six_weeks_show_their_thin_empty_and_holiday_days_against_the_band() {
         .says(&format!("{}: 2 ok", named(ago(2))))
         .says("derived.sales reads public.regions, shop.settlements")
         .says("derived.total reads derived.sales")
-        .says("shop.settlements ✕ check · 2,340 rows")
+        .says("shop.settlements ✕ source: check · 2,340 rows")
         .says("✕ fail P2 baseline")
         .says("✓ pass amounts");
     assert_eq!(page.0.matches("<g class=\"warn\"><title>").count(), 2);
     let top = between(&page.0, "id=\"attention\"", "</section>");
     assert!(top.contains("has 7 rows; a usual") && top.contains("<code>creel check shop</code>"), "{top}");
+    assert_eq!(top.matches("baseline.settlements").count(), 1, "{top}");
+    assert!(top.contains("is not acknowledged") && top.contains("<code>creel ack "), "{top}");
 
     let week = Page::of(&project, "--days 7");
     week.says(&format!("{}: 60 rows; usually 60", named(ago(6))));
@@ -118,12 +120,22 @@ fn six_weeks_show_their_thin_empty_and_holiday_days_against_the_band() {
 }
 
 #[test]
+fn a_day_whose_rows_are_not_due_yet_is_not_called_empty() {
+    let yesterday = TimeZone::UTC.to_datetime(Timestamp::now()).date() - 1.day();
+    let mut days = Settlements::until(yesterday - 3.days());
+    days.days.values_mut().for_each(|day| (day.rows, day.merchants, day.hour) = (60, 10, 72));
+    let project = days.project("", "[[checks]]\nkind = 'baseline'\ntable = 'settlements'\ndate = 'day'");
+    Page::of(&project, "").says(&format!("{}: 0 rows so far; usually 60", yesterday.strftime("%a %-d %b")));
+}
+
+#[test]
 fn scraped_text_stays_text_and_no_secret_is_shown() {
     const SECRET: &str = "Zq7hunter2Zq7";
     let columns = "id = { json = '$.id' }\ntitle = { json = '$.title' }\n\
                    price = { json = '$.price', type = 'decimal' }\n\
                    note = { json = '$.note', optional = true }\n[gates]\nmax_rejected = '90%'\n\
-                   [[checks]]\nkind = 'sql'\nname = 'titles'\nquery = \"SELECT title FROM shop.items WHERE id < '3'\"";
+                   [[checks]]\nkind = 'sql'\nname = 'titles'\nquery = \"SELECT title FROM shop.items WHERE id < '3'\"\n\
+                   [[checks]]\nkind = 'sql'\nquery = \"SELECT title::int FROM shop.items WHERE id = '2'\"";
     let Feed { site, project } = Feed::new("key = ['id']", columns);
     project.edit("retries = 0", "retries = 0\nheaders = { X-Key = '${env:KEY}' }");
     let creel = |words: &[&str], exit| Outcome::of(project.command(words).env("KEY", SECRET), exit);
@@ -137,6 +149,7 @@ fn scraped_text_stays_text_and_no_secret_is_shown() {
     ]);
     site.json("/", &items.to_string());
     creel(&["run"], 0);
+    assert!(!project.rows("SELECT r::text FROM creel.check_results r").concat().contains(SECRET));
     site.reply("/", 500, "text/plain", "");
     creel(&["run"], 1);
     project.value("UPDATE creel.rejects SET url = 'javascript:alert(\"1\")' WHERE reason = 'MISSING' RETURNING 1");
@@ -154,6 +167,7 @@ fn scraped_text_stays_text_and_no_secret_is_shown() {
         .says(&format!("failed : HTTP 500 {}", site.url("/")))
         .says(": 1 failed 1 ")
         .says("▼ fail P3 titles")
+        .says("the check cannot run: ")
         .says("creel rejects list shop");
     assert!(page.0.contains(&format!("href=\"{}\" rel=\"noreferrer\"", site.url("/"))));
     assert!(!page.0.contains(SECRET) && !page.0.contains(&project.database) && !page.0.contains('\u{202e}'));
