@@ -23,13 +23,13 @@ test-services:
 corpus:
     cargo test --workspace --features corpus-tests --test e2e corpus:: -- --nocapture
 
-# A benchmark of bench/ by name: crawl, derived, monitor, history, frontier or large. This installs nginx and the Python peers
-bench NAME="crawl" *ARGS:
+# creel beside its peers (`just bench --help`), or by name: derived, monitor, history, frontier or large. This installs nginx and the peers
+bench NAME="peers" *ARGS:
     (command -v nginx || test -x /usr/sbin/nginx) > /dev/null && test -x /usr/bin/time || bash .ci/apt-install nginx-light time
     python3 -m venv target/bench
-    target/bench/bin/pip install --quiet -r bench/requirements.txt
+    target/bench/bin/pip install --quiet -r bench/requirements-peers.txt
     cargo build --release
-    target/bench/bin/python bench/{{ NAME }}.py {{ ARGS }}
+    target/bench/bin/python $(test -f bench/{{ NAME }}.py && echo bench/{{ NAME }}.py || echo bench/peers.py {{ NAME }}) {{ ARGS }}
 
 # The whole story, in ./creel-demo
 demo:

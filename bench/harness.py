@@ -31,12 +31,12 @@ class Cost:
         return Cost(median(cost.seconds for cost in costs), median(cost.mebibytes for cost in costs))
 
 
-def measure(command: Sequence[str | Path], environment: Mapping[str, str]) -> Cost:
+def measure(command: Sequence[str | Path], environment: Mapping[str, str], output: Path = Path(os.devnull)) -> Cost:
     """GNU time gives the peak: a child of this process would inherit this process's own."""
-    with tempfile.NamedTemporaryFile("r") as peak:
+    with tempfile.NamedTemporaryFile("r") as peak, output.open("wb") as stdout:
         timed = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
         began = time.perf_counter()
-        subprocess.run(timed, env={**ENVIRONMENT, **environment}, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(timed, env={**ENVIRONMENT, **environment}, stdout=stdout, check=True)
         return Cost(time.perf_counter() - began, int(peak.read()) / 1024)
 
 
