@@ -42,7 +42,7 @@ async fn of_day(
 ) -> Result<Finding> {
     let (Values { dated, column, at }, source) = (*values, values.dated.source);
     let is_ordinary = |day: &Date| counts.contains_key(day) && !source.holidays.contains(day);
-    let week = Vec::from_iter(day.series(-1.day()).skip(1).take(7).filter(is_ordinary));
+    let mut week = Vec::from_iter(day.series(-1.day()).skip(1).take(7).filter(is_ordinary));
     let alike = Vec::from_iter(weekdays_before(source, day).filter(is_ordinary));
     let usual_of = |counts: &BTreeMap<Date, u64>, days: &[Date]| median(&counts_on(counts, days.iter().copied()));
     let no_data = |reason| Ok(Finding::new(Status::NoData, reason));
@@ -54,6 +54,8 @@ async fn of_day(
         let hint = r#"give the check a `date`, or load the table as a "snapshot" with history"#;
         return no_data(format!("most rows come again unchanged, so a day's values are not known; {hint}"));
     }
+    // Where an outage has taken some weekdays, the weekend would halve the median.
+    week.retain(|day| counts.get(day).is_some_and(|rows| *rows as f64 >= QUIET * usual_rows));
     let asked = week.iter().chain(&alike).chain([&day]).filter(|day| counts.contains_key(day));
     let distinct = values.distinct(db, &asked.copied().collect()).await?;
     let (found, weekday) = (distinct.get(&day).copied().unwrap_or(0), day.strftime("%A"));

@@ -42,6 +42,8 @@ fn six_weeks_of_settlements_fail_only_where_something_is_wrong() {
     }
     let outage = assert_at(project, "2024-06-12", &["baseline:fail", "coverage:fail", "conservation:no_data"]);
     assert_eq!((&outage[1]["observed"], &outage[1]["rows_affected"]), (&json!("0"), &json!(2800)));
+    // Of the week before, only two weekdays and the weekend remain.
+    assert_eq!(assert_at(project, "2024-06-15", &[])[2]["expected"], "680");
     let thin = assert_at(project, "2024-06-19", &["baseline:fail"]);
     assert_eq!((&thin[1]["observed"], &thin[1]["expected"]), (&json!("1399"), &json!("1400")));
 
