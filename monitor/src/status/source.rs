@@ -146,7 +146,10 @@ impl SourceHealth {
             self.freshness = Freshness::Fresh;
         }
         let recorded = checks::latest(db, source).await?;
-        for outcome in arrival.iter().chain(recorded.iter().filter(|outcome| outcome.kind != checks::Kind::Arrival)) {
+        let mut all =
+            Vec::from_iter(arrival.iter().chain(recorded.iter().filter(|it| it.kind != checks::Kind::Arrival)));
+        all.sort_by_key(|outcome| outcome.severity);
+        for outcome in all {
             match outcome.status {
                 Status::Pass => self.checks.pass += 1,
                 Status::NoData => self.checks.no_data += 1,
