@@ -232,7 +232,14 @@ impl<'a> Node<'a> {
     pub fn section(&self, known: &[&str]) -> Option<Section<'a>> {
         let (entries, unknown): (Vec<_>, _) = self.entries()?.into_iter().partition(|(name, _)| known.contains(name));
         for (name, node) in &unknown {
-            node.report(format!("unknown key; {}", suggestion(name, known.iter().copied())));
+            let hint = match *name {
+                // They are often added last, at the end of the file, where TOML gives them to the section above.
+                "schedule" | "holidays" if !self.key.is_empty() => {
+                    "this belongs at the top of a source's file, above its first [section]".to_owned()
+                }
+                _ => suggestion(name, known.iter().copied()),
+            };
+            node.report(format!("unknown key; {hint}"));
         }
         Some(Section { node: self.clone(), entries, has_unknown_keys: !unknown.is_empty() })
     }
