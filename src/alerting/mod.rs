@@ -28,23 +28,25 @@ const DELIVERIES_EVERY: Duration = Duration::from_secs(5);
 
 /// `outcomes` may be of only some of the source's checks.
 pub async fn of_checks(settings: &Settings, source: &Source, outcomes: &[Outcome]) {
-    let observe = |outcome: &Outcome| {
-        let (subject, at) = (check_subject(&outcome.name), outcome.checked_at);
-        let Outcome { severity, reason, rows_affected, samples, .. } = outcome.clone();
-        match outcome.status {
-            Status::NoData => None,
-            Status::Pass => {
-                Some(Observation::Sound { source: source.name.clone(), subject, run_id: None, how: reason, at })
-            }
-            Status::Fail => {
-                let again = format!("check {}", shell_word(&source.name));
-                let finding = Finding::new(&source.name, &subject, Kind::Check, severity, "check", &again);
-                Some(Observation::Trouble(Finding { reason, rows_affected, samples, ..finding }, at))
-            }
-        }
-    };
-    let seen = Vec::from_iter(outcomes.iter().filter_map(observe).chain(still_watched(source)));
+    let seen = Vec::from_iter(outcomes.iter().cloned().map(observation).chain(still_watched(source)));
     tell(settings, &seen, Overdue::Wait, Some(outage(&source.name, "check"))).await;
+}
+
+fn observation(outcome: Outcome) -> Observation {
+    const PRECHECK: &str = "precheck";
+    let Outcome { source, name, severity, status, reason, rows_affected, samples, checked_at: at, .. } = outcome;
+    let subject = check_subject(&name);
+    match status {
+        // It says nothing of the data. But a check that could not run now can, and may never have enough to pass.
+        Status::NoData => Observation::Past { source, subject, step: PRECHECK, how: reason, at },
+        Status::Pass => Observation::Sound { source, subject, run_id: None, how: reason, at },
+        Status::Fail => {
+            let (step, again) =
+                (if outcome.is_precheck { PRECHECK } else { "check" }, format!("check {}", shell_word(&source)));
+            let finding = Finding::new(&source, &subject, Kind::Check, severity, step, &again);
+            Observation::Trouble(Finding { reason, rows_affected, samples, ..finding }, at)
+        }
+    }
 }
 
 fn check_subject(name: &str) -> String {

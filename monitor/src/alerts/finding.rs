@@ -80,6 +80,8 @@ pub enum Observation {
     Notice(Finding),
     /// A run that is older than the incident's own says nothing about it.
     Sound { source: String, subject: String, run_id: Option<String>, how: String, at: Timestamp },
+    /// It ends only an incident that arose at this step.
+    Past { source: String, subject: String, step: &'static str, how: String, at: Timestamp },
     /// The subjects of this kind that a source still has.
     Remaining { source: String, kind: Kind, subjects: Vec<String> },
 }

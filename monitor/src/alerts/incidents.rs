@@ -69,6 +69,10 @@ pub(super) async fn observe(db: &mut Db, home: &Home, observation: &Observation)
             condition.extend(run_id.iter().map(|run| format!(" AND coalesce(run_id <= {}, true)", literal(run))));
             close(db, &condition, how, *at).await
         }
+        Observation::Past { source, subject, step, how, at } => {
+            let (about, is_later) = (about(source, subject), overtakes("seen_at", *at));
+            close(db, &format!("{about} AND step = {} AND NOT ({is_later})", literal(step)), how, *at).await
+        }
         Observation::Remaining { source, kind, subjects } => {
             let (source, kind) = (literal(source), literal(serde_json::to_string(kind)?.trim_matches('"')));
             let gone = format!("source = {source} AND kind = {kind} AND subject <> ALL ({})", array(subjects));

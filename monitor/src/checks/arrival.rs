@@ -50,7 +50,8 @@ pub(super) async fn on_holiday(db: &mut Db, source: &Source, day: Date, at: Time
         .or_else(|| source.schedule.as_ref().map(Arrival::by))
         .unwrap_or(Arrival { within: at.duration_since(start_of(source, day)).unsigned_abs(), allow_empty: false });
     let finding = judge(db, source, rule, at).await?;
-    Ok(Finding { reason: format!("{day} is a holiday, so arrival is judged: {}", finding.reason), ..finding })
+    let reason = format!("{day} is a holiday, so arrival is judged: {}", finding.reason);
+    Ok(Finding { reason, is_precheck: true, ..finding })
 }
 
 /// When the next of the source's arrival checks fails if nothing more comes. One that has failed gives none.

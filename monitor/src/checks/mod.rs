@@ -81,5 +81,5 @@ fn cannot_run(error: &LoadError, timeout: Duration) -> Finding {
         LoadError::Database { cause } => queries::shortened(cause),
         other => other.to_string(),
     };
-    Finding::new(Status::Fail, format!("the check cannot run: {why}"))
+    Finding { is_precheck: true, ..Finding::new(Status::Fail, format!("the check cannot run: {why}")) }
 }

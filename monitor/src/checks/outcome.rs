@@ -28,6 +28,9 @@ pub struct Outcome {
     pub reason: String,
     pub rows_affected: Option<u64>,
     pub samples: Vec<String>,
+    /// The check's own test was not reached, since it could not run or a holiday put arrival in its place.
+    #[serde(skip)]
+    pub is_precheck: bool,
 }
 
 impl Outcome {
@@ -58,11 +61,20 @@ pub(super) struct Finding {
     pub reason: String,
     pub rows_affected: Option<u64>,
     pub samples: Vec<String>,
+    pub is_precheck: bool,
 }
 
 impl Finding {
     pub fn new(status: Status, reason: String) -> Self {
-        Self { status, observed: None, expected: None, reason, rows_affected: None, samples: Vec::new() }
+        Self {
+            status,
+            observed: None,
+            expected: None,
+            reason,
+            rows_affected: None,
+            samples: Vec::new(),
+            is_precheck: false,
+        }
     }
 
     pub fn passing_if(passes: bool, reason: String) -> Self {
@@ -78,9 +90,22 @@ impl Finding {
     }
 
     pub fn of(self, source: &Source, check: &Check, checked_at: Timestamp) -> Outcome {
-        let Self { status, observed, expected, reason, rows_affected, samples } = self;
+        let Self { status, observed, expected, reason, rows_affected, samples, is_precheck } = self;
         let (source, name, kind) = (source.name.clone(), check.name.clone(), check.test.kind());
         let severity = check.severity;
-        Outcome { source, name, kind, severity, status, observed, expected, checked_at, reason, rows_affected, samples }
+        Outcome {
+            source,
+            name,
+            kind,
+            severity,
+            status,
+            observed,
+            expected,
+            checked_at,
+            reason,
+            rows_affected,
+            samples,
+            is_precheck,
+        }
     }
 }

@@ -52,6 +52,25 @@ fn an_acknowledged_p1_does_not_escalate_and_a_deleted_check_closes() {
 }
 
 #[test]
+fn no_data_ends_the_incident_of_a_check_that_could_not_run_and_no_other() {
+    let (feed, server) = (feed(), listener());
+    let check = "[[checks]]\nkind = 'conservation'\nleft = 'SELECT sum(n) FROM ledger'\nright = 'SELECT 0'\n";
+    feed.project.edit("[fetch]", &format!("{check}[fetch]"));
+    feed.project.write("creel.toml", webhook(&server, "/", ""));
+    feed.project.creel("check", 5);
+    for (sql, exit) in
+        [("CREATE TABLE ledger (n int)", 0), ("INSERT INTO ledger VALUES (1)", 5), ("TRUNCATE ledger", 0)]
+    {
+        feed.project.rows(sql);
+        feed.project.creel("check", exit);
+    }
+    assert_eq!(events(&server, "/"), ["opened P1 check", "recovered P1 check", "opened P1 check"]);
+
+    feed.project.edit("[fetch]", "holidays = [2026-12-25]\n[fetch]");
+    feed.project.creel("validate", 2).complains("checks.holidays: unknown key; this belongs at the top");
+}
+
+#[test]
 fn p3s_come_in_one_digest_a_week() {
     let (feed, server) = (feed(), listener());
     feed.project.edit("[fetch]", "[[checks]]\nkind = 'sql'\nquery = 'SELECT id FROM shop.items'\n[fetch]");
