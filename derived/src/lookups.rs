@@ -3,7 +3,7 @@
 
 use creel_loader::catalog::LOOKUP_PREFIX;
 use creel_loader::db::{Db, Result};
-use creel_loader::sql::{Ident, literal};
+use creel_loader::sql::{Ident, array, literal};
 use serde::Deserialize;
 
 use crate::catalog::{Column, Relation, members};
@@ -12,7 +12,7 @@ use crate::ledger;
 use crate::locks::briefly;
 use crate::output::SCHEMA;
 use crate::plan::{Function, NodeId, Operator, Origin, Plan};
-use crate::scratch::{listed, short_hash};
+use crate::scratch::short_hash;
 use crate::upkeep::state_table;
 
 /// A scan of a smaller table takes under a millisecond.
@@ -85,10 +85,6 @@ async fn resummed(db: &mut Db, name: &str, plan: &Plan) -> Result<Vec<NodeId>> {
         }
     }
     Ok(found)
-}
-
-fn array(names: &[String]) -> String {
-    format!("ARRAY[{}]::text[]", listed(names.iter().map(literal), []))
 }
 
 fn spell_out(name: &str, plan: &Plan, relations: &[Relation], origin: &Origin) -> (String, Vec<String>) {

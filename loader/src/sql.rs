@@ -17,6 +17,14 @@ pub fn literal(text: impl ToString) -> String {
     format!("{}::text", quoted(text))
 }
 
+pub fn time(time: jiff::Timestamp) -> String {
+    format!("{}::timestamptz", literal(time))
+}
+
+pub fn array(texts: impl IntoIterator<Item = impl ToString>) -> String {
+    format!("ARRAY[{}]::text[]", Vec::from_iter(texts.into_iter().map(literal)).join(", "))
+}
+
 /// A string constant. The `E` form reads the same whatever `standard_conforming_strings` is.
 pub fn quoted(text: impl ToString) -> String {
     format!("E'{}'", text.to_string().replace('\\', "\\\\").replace('\'', "''"))

@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use creel_derived::Layers;
-use creel_loader::sql::literal;
+use creel_loader::sql::{array, literal, time};
 use creel_shared::project::{Problems, source_paths};
 
 pub use self::courier::vet;
@@ -60,12 +60,4 @@ impl Home {
     fn owns(&self) -> String {
         format!("(project = {} OR source = ANY ({}))", literal(&self.folder), array(&self.sources))
     }
-}
-
-fn array(texts: impl IntoIterator<Item = impl ToString>) -> String {
-    format!("ARRAY[{}]::text[]", Vec::from_iter(texts.into_iter().map(literal)).join(", "))
-}
-
-fn time(at: jiff::Timestamp) -> String {
-    format!("{}::timestamptz", literal(at))
 }

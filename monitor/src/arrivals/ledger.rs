@@ -89,11 +89,6 @@ pub(crate) async fn fetched_daily(
     from: Date,
     before: Timestamp,
 ) -> Result<BTreeMap<Date, u64>> {
-    #[derive(Deserialize)]
-    struct Day {
-        day: i32,
-        rows: u64,
-    }
     let (calendar, table, before) = (Calendar::new(source, from, before), literal(table), time(before));
     let [first_day, last_day, fetch_day] =
         ["r.started_at", "r.finished_at", "f.fetched_at"].map(|time| calendar.of_time(time));
@@ -106,7 +101,7 @@ pub(crate) async fn fetched_daily(
              FROM creel.runs r
              WHERE r.source = {source} AND {PUBLISHED} AND r.finished_at >= {from} AND r.started_at < {before}
          )
-         SELECT day, sum(rows)::bigint AS rows FROM (
+         SELECT day, sum(rows)::bigint AS count FROM (
              SELECT day, rows FROM runs WHERE has_ended AND NOT is_split
              UNION ALL
              SELECT {fetch_day}, (f.table_rows ->> {table})::bigint
@@ -117,5 +112,5 @@ pub(crate) async fn fetched_daily(
         from = time(start_of(source, from)),
         source = literal(&source.name),
     );
-    Ok(db.records::<Day>(&sql).await?.into_iter().map(|Day { day, rows }| (calendar.day(day), rows)).collect())
+    calendar.counts(db, &sql).await
 }

@@ -9,7 +9,7 @@ mod values;
 use std::collections::BTreeMap;
 
 use creel_loader::db::{Db, Result};
-use creel_loader::sql::literal;
+use creel_loader::sql::{literal, time};
 use creel_shared::project::{CheckTest, Source};
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
@@ -50,10 +50,6 @@ pub(crate) fn start_of(source: &Source, day: Date) -> Timestamp {
     source.timezone.to_timestamp(day.into()).unwrap_or(beyond)
 }
 
-fn time(time: Timestamp) -> String {
-    format!("{}::timestamptz", literal(time))
-}
-
 /// Numbers the days from a first one, in SQL. The days' bounds are worked out here, since the server may know the
 /// source's zone by other rules or not at all.
 struct Calendar {
@@ -66,6 +62,16 @@ impl Calendar {
         let last = day_of(source, before).max(first).saturating_add(1.day());
         let starts = first.series(1.day()).take_while(|day| *day <= last).map(|day| start_of(source, day).to_string());
         Self { first, starts: format!("'{{{}}}'::timestamptz[]", Vec::from_iter(starts).join(",")) }
+    }
+
+    /// Runs a query that gives a `day` of this calendar and a `count`.
+    async fn counts(&self, db: &mut Db, query: &str) -> Result<BTreeMap<Date, u64>> {
+        #[derive(serde::Deserialize)]
+        struct Day {
+            day: i32,
+            count: u64,
+        }
+        Ok(db.records::<Day>(query).await?.into_iter().map(|Day { day, count }| (self.day(day), count)).collect())
     }
 
     /// All earlier times are in day -1, and all later ones in the day after that of `before`.

@@ -39,14 +39,8 @@ impl Values<'_> {
     }
 
     pub async fn distinct(&self, db: &mut Db, days: &BTreeSet<Date>) -> Result<BTreeMap<Date, u64>> {
-        #[derive(Deserialize)]
-        struct Day {
-            day: i32,
-            count: u64,
-        }
         let (calendar, pairs) = self.on(days);
-        let days: Vec<Day> = db.records(&format!("SELECT day, count(*) FROM ({pairs}) p GROUP BY day")).await?;
-        Ok(days.into_iter().map(|Day { day, count }| (calendar.day(day), count)).collect())
+        calendar.counts(db, &format!("SELECT day, count(*) FROM ({pairs}) p GROUP BY day")).await
     }
 
     /// The commonest values of the `peers` that `day` lacks, and the rows that all such values have on an average peer.
