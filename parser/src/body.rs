@@ -17,7 +17,7 @@ use url::Url;
 
 use crate::encoding::{self, Decoded};
 use crate::format::{self, Needs};
-use crate::html::{Document, MAX_OPEN_ELEMENTS, Stop};
+use crate::html::{Document, Stop};
 use crate::records::trailer::Trailer;
 use crate::{js, jsonld};
 
@@ -281,8 +281,5 @@ fn parse_html<'a>(bytes: &'a [u8], decoded: &mut Decoded<'a>) -> Tree {
         }
         parsed => parsed,
     };
-    parsed.map_or_else(
-        |_| Tree::Refused(format!("the page's elements nest more than {MAX_OPEN_ELEMENTS} deep")),
-        Tree::Html,
-    )
+    parsed.map_or_else(|stop| Tree::Refused(stop.to_string()), Tree::Html)
 }

@@ -50,6 +50,7 @@ use creel_shared::reading::{Inherited, ParserVersion, Reader, Reading, Verdict};
 use creel_shared::response::{Fetch, Outcome, Via};
 use creel_shared::secret::Secret;
 
+pub use crate::html::{Agreement, compare_engines};
 use crate::kind::Kind;
 use crate::mask::Masker;
 pub use crate::near::Miss;

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use creel_shared::project::CssSelector;
+
 use super::hooks;
 use super::names::{has_word, words};
 use super::outline::Outline;
@@ -53,7 +55,7 @@ impl Cards<'_> {
 
     /// An empty selector is the card itself.
     pub fn part(&self, css: &str, name: &str) -> Part {
-        let (outline, selector) = (self.outline, scraper::Selector::parse(css).ok());
+        let (outline, selector) = (self.outline, CssSelector::parse(css));
         let find = |card: &usize| {
             selector.as_ref().map_or(vec![*card], |it| hooks::matches_within(outline, *card, MOST_ELEMENTS, it))
         };

@@ -1,6 +1,8 @@
 //! What a selector can hold an element by, so that it outlasts a restyling: names that say what a thing is, never
 //! those that a build tool made up or that only lay it out.
 
+use creel_shared::project::CssSelector;
+
 use super::names::words;
 use super::outline::Outline;
 use crate::html::Element;
@@ -143,11 +145,11 @@ pub fn locate(outline: &Outline, members: &[usize], own: &str) -> Option<String>
 
 /// The places of a selector's matches in the page.
 pub fn matches(outline: &Outline, css: &str) -> Option<Vec<usize>> {
-    Some(matches_within(outline, 0, usize::MAX, &scraper::Selector::parse(css).ok()?))
+    Some(matches_within(outline, 0, usize::MAX, &CssSelector::parse(css)?))
 }
 
 /// The same among the first `most` descendants of an element.
-pub fn matches_within(outline: &Outline, scope: usize, most: usize, selector: &scraper::Selector) -> Vec<usize> {
+pub fn matches_within(outline: &Outline, scope: usize, most: usize, selector: &CssSelector) -> Vec<usize> {
     let is_match = |place: &usize| outline.nodes[*place].element.is_match(selector, outline.nodes[scope].element);
     outline.within(scope).skip(1).take(most).filter(is_match).collect()
 }

@@ -1,69 +1,76 @@
 //! The one way into a page's tree, of HTML or XML, so that selectors and verdicts see the same page.
 //!
+//! scraper's parser is the reference for HTML. A faster one builds the same tree where it can be sure of it.
 //! Everything here goes in document order, and nothing recurses.
 
-mod build;
+mod agreement;
+mod css;
+mod fast;
+mod markup;
 mod owners;
-mod search;
+mod reference;
+mod tag;
+mod tree;
 mod walk;
 mod xml;
 mod xpath;
 
-use std::cell::OnceCell;
-use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use creel_shared::project::Compiled;
-use ego_tree::NodeId;
-use html5ever::ns;
-use scraper::{ElementRef, Html};
+use encoding_rs::Encoding;
 
-pub use build::{MAX_OPEN_ELEMENTS, Stop};
+pub use agreement::{Agreement, compare_engines};
+pub use css::Css;
+pub use reference::Stop;
 pub use walk::Step;
 
+use self::fast::Halt;
+use self::tag::{BLOCK, Tag};
+use self::tree::{Kind, Node, NodeId, TooLarge, Tree};
 use crate::text::{Collapser, Text};
 
-pub type Css = Compiled<scraper::Selector>;
+/// Controls in document order, each with the form that was open where it was written.
+type Owners = Vec<(NodeId, NodeId)>;
 
 pub struct Document {
-    html: Html,
+    tree: Tree,
+    root: NodeId,
     /// Each prefix that the XML declares, with its first namespace.
     prefixes: HashMap<String, String>,
-    /// Each node's place in document order, where that is not the order in which they were made.
-    places: OnceCell<Option<HashMap<NodeId, usize>>>,
-    owners: owners::Owners,
+    owners: Owners,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Element<'a>(ElementRef<'a>);
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    tree: &'a Tree,
+    id: NodeId,
+}
 
 impl Document {
-    fn of(html: Html, prefixes: HashMap<String, String>) -> Self {
-        Self { html, prefixes, places: OnceCell::new(), owners: HashMap::new() }
+    /// `assumed` is the encoding that `text` was decoded with, if the page may still overrule it.
+    pub fn parse(text: &str, assumed: Option<&'static Encoding>) -> Result<Self, Stop> {
+        match fast::parse(text, assumed) {
+            Ok(document) => Ok(document),
+            Err(Halt::Declares(encoding)) => Err(Stop::Declares(encoding)),
+            Err(Halt::Unsure) => reference::parse(text, assumed),
+        }
     }
 
-    fn order(&self, a: NodeId, b: NodeId) -> Ordering {
-        let nodes = || self.html.tree.root().descendants().map(|node| node.id());
-        match self.places.get_or_init(|| (!nodes().is_sorted()).then(|| nodes().zip(0..).collect())) {
-            Some(places) => places.get(&a).cmp(&places.get(&b)),
-            None => a.cmp(&b),
-        }
+    fn of(tree: Tree) -> Result<Self, TooLarge> {
+        let tree = tree.finish()?;
+        let root = tree.children(NodeId::DOCUMENT).find(|node| tree.node(*node).kind == Kind::Element);
+        Ok(Self { tree, root: root.unwrap_or(NodeId::DOCUMENT), prefixes: HashMap::new(), owners: Owners::new() })
     }
 
     /// The `html` element, which the tree builder always makes, or the root that XML must have.
     pub fn root(&self) -> Element<'_> {
-        Element(self.html.root_element())
-    }
-
-    /// scraper's `Html::select` goes in the order that nodes were made, which misnested markup upsets.
-    pub fn select<'a>(&'a self, css: &'a Css) -> impl Iterator<Item = Element<'a>> {
-        let root = self.html.root_element();
-        css.matches(&root).then_some(root).into_iter().chain(root.select(css)).map(Element)
+        Element { tree: &self.tree, id: self.root }
     }
 
     /// The form that was open where a control was written, which need not be around it in the tree.
     pub fn form_open_at(&self, control: Element) -> Option<NodeId> {
-        self.owners.get(&control.id()).copied()
+        let place = self.owners.binary_search_by_key(&control.id, |(control, _)| *control).ok()?;
+        Some(self.owners[place].1)
     }
 
     pub fn base_href(&self) -> Option<&str> {
@@ -71,58 +78,84 @@ impl Document {
     }
 }
 
+impl std::fmt::Debug for Element<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "<{}>", self.name())
+    }
+}
+
 impl<'a> Element<'a> {
+    fn at(tree: &'a Tree, id: NodeId) -> Option<Self> {
+        (tree.node(id).kind == Kind::Element).then_some(Self { tree, id })
+    }
+
+    fn node(self) -> &'a Node {
+        self.tree.node(self.id)
+    }
+
     pub fn name(self) -> &'a str {
-        self.0.value().name()
+        self.tree.str(self.node().written)
     }
 
     /// The same for no other element of its document.
     pub fn id(self) -> NodeId {
-        self.0.id()
+        self.id
     }
 
     pub fn attr(self, name: &str) -> Option<&'a str> {
-        self.0.value().attrs().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        let mut attributes = self.tree.attributes(self.node().attributes).iter();
+        let found = attributes.find(|own| {
+            own.name.range().len() == name.len() && self.tree.bytes(own.name).eq_ignore_ascii_case(name.as_bytes())
+        });
+        found.map(|own| self.tree.str(own.value))
     }
 
     /// Its own attribute, else that of the first element within it that has one.
     pub fn attr_within(self, name: &str) -> Option<&'a str> {
-        self.0.descendent_elements().find_map(|element| Element(element).attr(name))
+        self.subtree().find_map(|element| element.attr(name))
     }
 
-    /// Itself and its descendants, in document order.
+    /// By name.
+    pub fn attr_pairs(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let attributes = self.tree.attributes_in_order(self.node().attributes).into_iter();
+        attributes.map(|own| (self.tree.str(own.name), self.tree.str(own.value)))
+    }
+
+    pub fn attr_names(self) -> impl Iterator<Item = &'a str> {
+        self.attr_pairs().map(|(name, _)| name)
+    }
+
+    /// Itself and its descendants.
+    pub fn subtree(self) -> impl Iterator<Item = Element<'a>> {
+        self.subtree_with(None)
+    }
+
+    fn subtree_with(self, tag: Option<Tag>) -> impl Iterator<Item = Element<'a>> {
+        let is_wanted = move |node: &Node| tag.is_none_or(|tag| node.tag == tag) & (node.kind == Kind::Element);
+        self.tree.subtree(self.id).filter(move |(_, node)| is_wanted(node)).map(move |(id, _)| Self { id, ..self })
+    }
+
+    /// Among itself and its descendants.
     pub fn elements_named(self, name: &'a str) -> impl Iterator<Item = Element<'a>> {
-        self.0.descendent_elements().map(Element).filter(move |element| element.name() == name)
+        self.subtree_with(Some(Tag::of(name.as_bytes()))).filter(move |element| element.name() == name)
     }
 
     pub fn children(self) -> impl Iterator<Item = Element<'a>> {
-        self.0.child_elements().map(Element)
+        self.tree.children(self.id).filter_map(|child| Self::at(self.tree, child))
     }
 
     pub fn parent(self) -> Option<Element<'a>> {
-        self.0.parent().and_then(ElementRef::wrap).map(Element)
+        Self::at(self.tree, self.node().parent)
     }
 
     /// Whether its name is a vocabulary's own, and means nothing to a browser.
     pub fn is_xml(self) -> bool {
-        !matches!(self.0.value().name.ns, ns!(html) | ns!(svg) | ns!(mathml))
+        self.node().space.is_xml()
     }
 
-    /// The matches among its descendants, after the element itself where `:scope` is what selects it.
-    pub fn select(self, css: &'a Css) -> impl Iterator<Item = Element<'a>> {
-        let is_scope = css.text.as_bytes().windows(6).any(|part| part.eq_ignore_ascii_case(b":scope"))
-            && css.matches_with_scope(&self.0, Some(self.0))
-            && (self.name() == "html" || !css.matches(&self.0));
-        is_scope.then_some(self.0).into_iter().chain(self.0.select(css)).map(Element)
-    }
-
-    /// Whether it would be among the matches within `scope`.
-    pub fn is_match(self, selector: &scraper::Selector, scope: Element) -> bool {
-        selector.matches_with_scope(&self.0, Some(scope.0))
-    }
-
-    pub fn attr_names(self) -> impl Iterator<Item = &'a str> {
-        self.0.value().attrs().map(|(name, _)| name)
+    /// Whether a browser starts a new line or cell at its edges.
+    pub fn is_block(self) -> bool {
+        self.node().tag.is(BLOCK)
     }
 
     /// The text as a reader sees it.
@@ -140,44 +173,18 @@ impl<'a> Element<'a> {
     /// The text without its children's.
     pub fn own_text(self) -> Text<'static> {
         let mut text = Collapser::default();
-        for child in self.0.children() {
-            match child.value().as_text() {
-                Some(part) => text.push(part),
-                None => text.edge(ElementRef::wrap(child).is_some_and(|child| Element(child).is_block())),
+        for child in self.tree.children(self.id).map(|child| self.tree.node(child)) {
+            match child.kind {
+                Kind::Text => text.push(self.tree.str(child.written)),
+                _ => text.edge(child.tag.is(BLOCK)),
             }
         }
         text.finish()
-    }
-
-    /// A feed holds its markup as text, which is given as it is and not escaped again.
-    pub fn inner_markup(self) -> Text<'static> {
-        if self.is_xml() && self.children().next().is_none() {
-            self.verbatim_text()
-        } else {
-            Text::new(self.0.inner_html())
-        }
     }
 
     /// The text with its whitespace as written, which inside a JSON string is data.
     pub fn verbatim_text(self) -> Text<'static> {
         let parts = self.walk().filter_map(|step| if let Step::Text(part) = step { Some(part) } else { None });
         Text::new(parts.collect::<String>())
-    }
-
-    pub fn markup(self) -> String {
-        self.0.html()
-    }
-
-    /// Whether a browser starts a new line or cell at its edges.
-    #[rustfmt::skip]
-    pub fn is_block(self) -> bool {
-        matches!(
-            self.name(),
-            "address" | "article" | "aside" | "blockquote" | "body" | "br" | "caption" | "center" | "dd" | "details"
-                | "dialog" | "div" | "dl" | "dt" | "fieldset" | "figcaption" | "figure" | "footer" | "form" | "h1"
-                | "h2" | "h3" | "h4" | "h5" | "h6" | "header" | "hgroup" | "hr" | "legend" | "li" | "main" | "menu"
-                | "nav" | "ol" | "optgroup" | "option" | "p" | "pre" | "section" | "summary" | "table" | "tbody"
-                | "td" | "tfoot" | "th" | "thead" | "title" | "tr" | "ul"
-        )
     }
 }

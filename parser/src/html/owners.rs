@@ -12,10 +12,10 @@ use html5ever::{Attribute, QualName};
 use scraper::{Html, HtmlTreeSink};
 
 /// Each control's form.
-pub type Owners = HashMap<NodeId, NodeId>;
+pub type FormOf = HashMap<NodeId, NodeId>;
 
 /// scraper's sink, which builds the tree and drops what the parser says of forms.
-pub struct Sink(HtmlTreeSink, RefCell<Owners>);
+pub struct Sink(HtmlTreeSink, RefCell<FormOf>);
 
 impl Sink {
     pub fn new() -> Self {
@@ -32,7 +32,7 @@ macro_rules! forward {
 }
 
 impl TreeSink for Sink {
-    type Output = (Html, Owners);
+    type Output = (Html, FormOf);
     type Handle = NodeId;
     type ElemName<'a> = <HtmlTreeSink as TreeSink>::ElemName<'a>;
 

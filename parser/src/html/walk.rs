@@ -1,9 +1,8 @@
 //! A walk through an element that passes over what a reader never sees.
 
-use ego_tree::iter::Edge;
-use scraper::ElementRef;
-
 use super::Element;
+use super::tag::Tag;
+use super::tree::{Kind, NodeId};
 
 pub enum Step<'a> {
     Open(Element<'a>),
@@ -15,33 +14,51 @@ impl<'a> Element<'a> {
     /// Opens and closes an unseen descendant with nothing between. The element itself is always entered,
     /// so that a selector can read a `script`.
     pub fn walk(self) -> impl Iterator<Item = Step<'a>> {
-        let mut unseen = None;
-        self.0.traverse().filter_map(move |edge| match edge {
-            Edge::Open(_) if unseen.is_some() => None,
-            Edge::Open(node) => {
-                let Some(element) = ElementRef::wrap(node).map(Element) else {
-                    return node.value().as_text().map(|text| Step::Text(text));
-                };
-                if element.is_unseen() && node.id() != self.0.id() {
-                    unseen = Some(node.id());
+        self.walk_without(Self::is_unseen).filter_map(move |edge| match edge {
+            Edge::Open(id) if self.tree.node(id).kind == Kind::Text => {
+                Some(Step::Text(self.tree.str(self.tree.node(id).written)))
+            }
+            Edge::Open(id) => Self::at(self.tree, id).map(Step::Open),
+            Edge::Close(element) => Some(Step::Close(element)),
+        })
+    }
+
+    pub(super) fn walk_without(self, is_passed: impl Fn(Self) -> bool) -> impl Iterator<Item = Edge<'a>> {
+        let (tree, end) = (self.tree, self.node().end);
+        let (mut next, mut open) = (self.id, None::<Self>);
+        std::iter::from_fn(move || {
+            if let Some(element) = open.filter(|element| element.node().end <= next) {
+                let parent = element.node().parent;
+                // A fragment stands between a template and its content.
+                let around = || Self::at(tree, parent).or_else(|| Self::at(tree, tree.node(parent).parent));
+                open = if element.id == self.id { None } else { around() };
+                return Some(Edge::Close(element));
+            }
+            let id = Some(next).filter(|next| *next < end)?;
+            next = id.next();
+            if let Some(element) = Self::at(tree, id) {
+                open = Some(element);
+                if is_passed(element) && id != self.id {
+                    next = element.node().end;
                 }
-                Some(Step::Open(element))
             }
-            Edge::Close(node) if unseen.is_some_and(|id| id != node.id()) => None,
-            Edge::Close(node) => {
-                unseen = None;
-                ElementRef::wrap(node).map(|element| Step::Close(Element(element)))
-            }
+            Some(Edge::Open(id))
         })
     }
 
     /// The source of a `script`, without a copy.
     pub fn code(self) -> &'a str {
-        self.0.text().next().unwrap_or_default()
+        self.tree.texts(self.id).next().unwrap_or_default()
     }
 
     /// The tree holds the inside of `noscript` and `iframe` as unparsed markup, which is no more text than a script is.
     fn is_unseen(self) -> bool {
-        matches!(self.name(), "script" | "style" | "template" | "noscript" | "iframe") && !self.is_xml()
+        matches!(self.node().tag, Tag::Script | Tag::Style | Tag::Template | Tag::Noscript | Tag::Iframe)
+            && !self.is_xml()
     }
+}
+
+pub(super) enum Edge<'a> {
+    Open(NodeId),
+    Close(Element<'a>),
 }

@@ -6,19 +6,19 @@
 use std::collections::HashMap;
 
 use creel_shared::text::{excerpt, printable};
-use ego_tree::NodeId;
-use html5ever::{Attribute, Namespace, QualName, ns};
+use html5ever::{Namespace, ns};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
-use scraper::node::{Comment, Element, Text};
-use scraper::{Html, Node};
 
-use super::{Document, MAX_OPEN_ELEMENTS};
+use super::reference::MAX_OPEN_ELEMENTS;
+use super::tag::Tag;
+use super::tree::{Attribute, Kind, Node, NodeId, Prefix, Space, Span, Tree};
+use super::{Document, Stop};
 
 struct Builder {
-    html: Html,
+    tree: Tree,
     /// Each open element with its default namespace.
-    open: Vec<(NodeId, Namespace)>,
+    open: Vec<(NodeId, Space)>,
     prefixes: HashMap<String, String>,
     has_root: bool,
 }
@@ -29,12 +29,15 @@ impl Document {
         let config = reader.config_mut();
         (config.expand_empty_elements, config.allow_dangling_amp) = (true, true);
         let mut builder =
-            Builder { html: Html::new_document(), open: Vec::new(), prefixes: HashMap::new(), has_root: false };
+            Builder { tree: Tree::new(String::new()), open: Vec::new(), prefixes: HashMap::new(), has_root: false };
         loop {
             let taken = match reader.read_event() {
                 Ok(Event::Eof) if !builder.has_root => Err("it has no element".to_owned()),
                 Ok(Event::Eof) if !builder.open.is_empty() => Err("it is cut short".to_owned()),
-                Ok(Event::Eof) => return Ok(Self::of(builder.html, builder.prefixes)),
+                Ok(Event::Eof) => {
+                    let document = Self::of(builder.tree).map_err(|_| Stop::TooLarge.to_string())?;
+                    return Ok(Self { prefixes: builder.prefixes, ..document });
+                }
                 Ok(event) => builder.take(event),
                 Err(why) => Err(printable(&why.to_string()).into_owned()),
             };
@@ -55,7 +58,8 @@ impl Builder {
             Event::CData(text) => self.text(&text.xml10_content()),
             Event::GeneralRef(name) => self.text(&htmlize::unescape_attribute(format!("&{};", name.xml10_content()))),
             Event::Comment(text) => {
-                self.append(Node::Comment(Comment { comment: (&*text.xml10_content()).into() }));
+                let text = self.tree.keep(&text.xml10_content());
+                self.tree.push(Node::new(Kind::Comment, text, self.parent()));
             }
             Event::DocType(text) if text.xml10_content().contains("<!ENTITY") => {
                 return Err("it declares entities of its own, which are not expanded".to_owned());
@@ -73,37 +77,36 @@ impl Builder {
         if self.open.len() == MAX_OPEN_ELEMENTS {
             return Err(format!("its elements nest more than {MAX_OPEN_ELEMENTS} deep"));
         }
-        let mut default = self.open.last().map_or(ns!(), |(_, default)| default.clone());
-        let mut attributes = Vec::new();
+        let mut space = self.open.last().map_or_else(|| self.tree.space(&ns!()), |(_, space)| *space);
+        let first = self.tree.attributes.len();
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute.map_err(|why| printable(&why.to_string()).into_owned())?;
             let (key, value) = (attribute.key.into_inner(), htmlize::unescape_attribute(attribute.value));
             match key.split_once(':') {
-                None if key == "xmlns" => default = Namespace::from(&*value),
+                None if key == "xmlns" => space = self.tree.space(&Namespace::from(&*value)),
                 Some(("xmlns", prefix)) => drop(self.prefixes.entry(prefix.to_owned()).or_insert(value.to_string())),
                 _ => {}
             }
-            attributes.push(Attribute { name: QualName::new(None, ns!(), key.into()), value: (&*value).into() });
+            let (name, value) = (self.tree.keep(key), self.tree.keep(&value));
+            self.tree.attributes.push(Attribute { prefix: Prefix::None, name, value });
         }
-        let element = Element::new(QualName::new(None, default.clone(), name.into()), attributes);
-        let id = self.append(Node::Element(element));
-        self.open.extend(id.map(|id| (id, default)));
+        let attributes = Span::new(first..self.tree.attributes.len());
+        self.tree.sort_attributes(attributes);
+        let element = Node::new(Kind::Element, self.tree.keep(name), self.parent());
+        let id = self.tree.push(Node { tag: Tag::of(name.as_bytes()), space, attributes, ..element });
+        self.open.push((id, space));
         Ok(())
     }
 
     /// A server's warnings and a cache's notes stand outside the root, where they are no part of the document.
     fn text(&mut self, text: &str) {
-        let Some(mut parent) = self.open.last().and_then(|(id, _)| self.html.tree.get_mut(*id)) else { return };
-        if let Some(mut last) = parent.last_child()
-            && let Node::Text(earlier) = last.value()
-        {
-            return earlier.text.push_slice(text);
+        if !self.open.is_empty() {
+            let text = self.tree.keep(text);
+            self.tree.push_text(self.parent(), text);
         }
-        parent.append(Node::Text(Text { text: text.into() }));
     }
 
-    fn append(&mut self, node: Node) -> Option<NodeId> {
-        let parent = self.open.last().map_or(self.html.tree.root().id(), |(id, _)| *id);
-        Some(self.html.tree.get_mut(parent)?.append(node).id())
+    fn parent(&self) -> NodeId {
+        self.open.last().map_or(NodeId::DOCUMENT, |(id, _)| *id)
     }
 }

@@ -8,11 +8,10 @@ use std::cmp::Ordering;
 
 use creel_shared::project::XPath;
 use creel_shared::reading::Reason;
-use ego_tree::NodeRef;
 use html5ever::ns;
-use scraper::{ElementRef, Node};
 use xpath_eval::{EvaluationContext, ExpandedName, Node as _, NodeKind, Value};
 
+use super::tree::{Attribute, Kind, Node, NodeId, Tree};
 use super::{Document, Element};
 use crate::item::{Item, Match, Unreadable};
 use crate::text::{Collapser, Text};
@@ -34,12 +33,11 @@ const SURE_DIGITS: usize = 15;
 #[derive(Clone, Copy)]
 struct Spot<'a> {
     document: &'a Document,
-    node: NodeRef<'a, Node>,
+    node: NodeId,
     part: Part,
 }
 
-/// In document order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Itself,
     /// The namespace of the element's name, or of one attribute's. `name()` finds a prefix through it.
@@ -50,7 +48,7 @@ enum Part {
 impl Document {
     /// What the expression gives in a row, or in the whole document.
     pub fn xpath<'a>(&'a self, row: Option<Element<'a>>, path: &XPath, verbatim: bool) -> Vec<Match<'a>> {
-        let node = row.map_or(self.html.tree.root(), |row| *row.0);
+        let node = row.map_or(NodeId::DOCUMENT, Element::id);
         let namespaces = |prefix: &str| Some(self.namespace(prefix).to_owned());
         let mut context = EvaluationContext::new(Spot { document: self, node, part: Part::Itself });
         context.namespaces = Some(&namespaces);
@@ -86,30 +84,42 @@ impl<'a> Spot<'a> {
     fn item(self, verbatim: bool) -> Option<Item<'a>> {
         Some(match self.kind() {
             NodeKind::Root => Item::Element(self.document.root()),
-            NodeKind::Element => Item::Element(Element(ElementRef::wrap(self.node)?)),
+            NodeKind::Element => Item::Element(Element::at(self.tree(), self.node)?),
             NodeKind::Text => {
-                let written = self.node.value().as_text().filter(|text| !text.trim().is_empty())?;
-                Item::Text(if verbatim { Text::new(&**written) } else { Collapser::of(written) })
+                let written = Some(self.tree().str(self.data().written)).filter(|text| !text.trim().is_empty())?;
+                Item::Text(if verbatim { Text::new(written) } else { Collapser::of(written) })
             }
             _ => Item::Text(Text::new(self.string_value())),
         })
     }
 
-    fn at(self, node: NodeRef<'a, Node>) -> Self {
+    fn at(self, node: NodeId) -> Self {
         Self { node, part: Part::Itself, ..self }
     }
 
-    fn element(self) -> Option<&'a scraper::node::Element> {
-        self.node.value().as_element()
+    fn tree(self) -> &'a Tree {
+        &self.document.tree
+    }
+
+    fn data(self) -> &'a Node {
+        self.tree().node(self.node)
+    }
+
+    fn element(self) -> Option<&'a Node> {
+        Some(self.data()).filter(|node| node.kind == Kind::Element)
+    }
+
+    fn attribute(self, place: usize) -> &'a Attribute {
+        &self.tree().attributes[place]
     }
 
     /// The prefix and local name of the element, or of one of its attributes.
     fn name(self, attribute: Option<usize>) -> Option<(Option<&'a str>, &'a str)> {
-        let element = self.element()?;
-        let name = attribute.map_or(Some(&element.name), |place| Some(&element.attrs.get(place)?.0))?;
-        Some(match name.local.split_once(':') {
+        let (element, attribute) = (self.element()?, attribute.map(|place| self.attribute(place)));
+        let name = self.tree().str(attribute.map_or(element.written, |attribute| attribute.name));
+        Some(match name.split_once(':') {
             Some((prefix, local)) => (Some(prefix), local),
-            None => (name.prefix.as_deref().filter(|prefix| !prefix.is_empty()), &name.local),
+            None => (attribute.and_then(|attribute| attribute.prefix.text()).filter(|prefix| !prefix.is_empty()), name),
         })
     }
 
@@ -122,21 +132,35 @@ impl<'a> Spot<'a> {
     }
 
     fn namespace(self, prefix: Option<&'a str>) -> Option<&'a str> {
-        let default = || self.element().filter(|_| self.part == Part::Itself).map(|element| &element.name.ns);
+        let default =
+            || self.element().filter(|_| self.part == Part::Itself).map(|element| self.tree().namespace(element.space));
         match prefix {
             Some(prefix) => Some(self.document.namespace(prefix)),
             None => default().filter(|default| ![ns!(), ns!(html)].contains(default)).map(|default| &**default),
         }
     }
 
-    fn attribute_places(self) -> std::ops::Range<usize> {
-        0..self.element().filter(|_| self.part == Part::Itself).map_or(0, |element| element.attrs.len())
+    fn attribute_places(self) -> std::vec::IntoIter<usize> {
+        let element = self.element().filter(|_| self.part == Part::Itself);
+        let mut places = Vec::from_iter(element.map_or(0..0, |element| element.attributes.range()));
+        places.sort_by_key(|place| self.tree().rank(self.attribute(*place)));
+        places.into_iter()
+    }
+
+    /// What puts the parts of one node in document order.
+    fn rank(self) -> impl Ord {
+        let of = |place| (self.tree().rank(self.attribute(place)), place);
+        match self.part {
+            Part::Itself => (0, None),
+            Part::Namespace(place) => (1, place.map(of)),
+            Part::Attribute(place) => (2, Some(of(place))),
+        }
     }
 }
 
 impl PartialEq for Spot<'_> {
     fn eq(&self, other: &Self) -> bool {
-        (self.node.id(), self.part) == (other.node.id(), other.part)
+        (self.node, self.part) == (other.node, other.part)
     }
 }
 
@@ -144,26 +168,28 @@ impl Eq for Spot<'_> {}
 
 impl<'a> xpath_eval::Node<'a> for Spot<'a> {
     fn kind(self) -> NodeKind {
-        match (self.part, self.node.value()) {
+        match (self.part, self.data().kind) {
             (Part::Attribute(_), _) => NodeKind::Attribute,
             (Part::Namespace(_), _) => NodeKind::Namespace,
-            (_, Node::Element(_)) => NodeKind::Element,
-            (_, Node::Text(_)) => NodeKind::Text,
-            (_, Node::Document) => NodeKind::Root,
+            (_, Kind::Element) => NodeKind::Element,
+            (_, Kind::Text) => NodeKind::Text,
+            (_, Kind::Document) => NodeKind::Root,
             _ => NodeKind::Comment,
         }
     }
 
     /// A `template` holds its content in a fragment, which is no node to XPath.
     fn parent(self) -> Option<Self> {
-        let parent = self.node.ancestors().find(|node| !node.value().is_fragment());
+        let mut around = std::iter::successors(self.tree().parent(self.node), |node| self.tree().parent(*node));
+        let parent = around.find(|node| self.tree().node(*node).kind != Kind::Fragment);
         if self.part == Part::Itself { parent.map(|node| self.at(node)) } else { Some(self.at(self.node)) }
     }
 
     fn children(self) -> impl Iterator<Item = Self> + 'a {
-        let holder = self.node.first_child().filter(|child| child.value().is_fragment()).unwrap_or(self.node);
-        let children = (self.part == Part::Itself).then(|| holder.children()).into_iter().flatten();
-        children.filter(|node| !node.value().is_doctype()).map(move |node| self.at(node))
+        let tree = self.tree();
+        let fragment = tree.children(self.node).next().filter(|child| tree.node(*child).kind == Kind::Fragment);
+        let children = (self.part == Part::Itself).then(|| tree.children(fragment.unwrap_or(self.node)));
+        children.into_iter().flatten().map(move |node| self.at(node))
     }
 
     fn attributes(self) -> impl Iterator<Item = Self> + 'a {
@@ -191,18 +217,19 @@ impl<'a> xpath_eval::Node<'a> for Spot<'a> {
     }
 
     fn string_value(self) -> String {
-        match (self.part, self.node.value()) {
-            (Part::Attribute(place), Node::Element(element)) => element.attrs[place].1.to_string(),
+        let tree = self.tree();
+        match (self.part, self.data().kind) {
+            (Part::Attribute(place), _) => tree.str(self.attribute(place).value).to_owned(),
             (Part::Namespace(of), _) => {
                 self.name(of).and_then(|(prefix, _)| self.namespace(prefix)).unwrap_or_default().to_owned()
             }
-            (_, Node::Comment(comment)) => comment.to_string(),
-            _ => self.node.descendants().filter_map(|node| node.value().as_text()).map(|text| &**text).collect(),
+            (_, Kind::Comment) => tree.str(self.data().written).to_owned(),
+            _ => tree.texts(self.node).collect(),
         }
     }
 
     fn document_order(self, other: Self) -> Ordering {
-        self.document.order(self.node.id(), other.node.id()).then(self.part.cmp(&other.part))
+        self.node.cmp(&other.node).then_with(|| self.rank().cmp(&other.rank()))
     }
 
     fn is_id_attribute(self) -> bool {

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use creel_shared::project::CssSelector;
+
 use super::probe::{Probe, Use};
 use super::{likeness, pieces, scripts};
 use crate::html::Element;
@@ -21,8 +23,8 @@ pub fn hints(probe: &Probe, text: &str) -> Vec<String> {
 }
 
 fn select<'a>(probe: &Probe, area: Element<'a>, text: &str) -> Option<Vec<Element<'a>>> {
-    let css = scraper::Selector::parse(text).ok()?;
-    let is_itself = (!probe.is_in_row() || text.contains(":scope")) && area.is_selected(&css, area);
+    let css = CssSelector::parse(text)?;
+    let is_itself = (!probe.is_in_row() || text.contains(":scope")) && area.is_match(&css, area);
     Some(is_itself.then_some(area).into_iter().chain(area.search(&css)).collect())
 }
 
@@ -31,8 +33,8 @@ fn is_combinator(c: char) -> bool {
 }
 
 fn explain(probe: &Probe, area: Element, text: &str) -> Vec<String> {
-    let Ok(css) = scraper::Selector::parse(text) else { return Vec::new() };
-    if probe.is_in_row() && area.is_selected(&css, area) {
+    let Some(css) = CssSelector::parse(text) else { return Vec::new() };
+    if probe.is_in_row() && area.is_match(&css, area) {
         return vec![format!(r#"`{text}` is the row itself, and `css` looks within it; write css = ":scope""#)];
     }
     let mut hints = Vec::new();
@@ -44,8 +46,8 @@ fn explain(probe: &Probe, area: Element, text: &str) -> Vec<String> {
     // In a row, a selector may open with the row or with what is around it.
     let around = std::iter::successors(Some(area), |element| element.parent());
     let is_around = |prefix: &str| {
-        let Ok(css) = scraper::Selector::parse(prefix) else { return false };
-        text[prefix.len()..].contains(is_combinator) && around.clone().any(|element| element.is_selected(&css, area))
+        let Some(css) = CssSelector::parse(prefix) else { return false };
+        text[prefix.len()..].contains(is_combinator) && around.clone().any(|element| element.is_match(&css, area))
     };
     let cuts = pieces::cuts(text, |before, c| !is_combinator(before) && (is_combinator(c) || ".#[:".contains(c)));
     let fails = |prefix: &str| select(probe, area, prefix).is_some_and(|found| found.is_empty()) && !is_around(prefix);

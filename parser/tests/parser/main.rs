@@ -4,6 +4,7 @@
 mod binary;
 mod drafts;
 mod echoes;
+mod engines;
 mod expressions;
 mod files;
 mod fixtures;

@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::{Serialize, Serializer};
 use serde_json_path::JsonPath;
 
+use super::css::CssSelector;
 use super::toml_file::Node;
 use crate::text::excerpt;
 
@@ -43,10 +44,9 @@ pub(super) fn compile<T, E: Display>(
     }
 }
 
-pub(super) fn css(node: &Node) -> Option<Compiled<scraper::Selector>> {
-    // scraper's own messages name its parser's tokens, which tell a user less than these do.
+pub(super) fn css(node: &Node) -> Option<Compiled<CssSelector>> {
     compile(node, "a CSS selector", |text| {
-        scraper::Selector::parse(text).map_err(|_| {
+        CssSelector::parse(text).ok_or_else(|| {
             if text.contains("::text") || text.contains("::attr") {
                 "leave out ::text and ::attr(); an element gives its text, and `attr` reads an attribute"
             } else if text.contains(":contains") {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::css::CssSelector;
 use super::pattern::{self, Compiled};
 use super::selector::{self, Find, Outside, Selector};
 use super::toml_file::Node;
@@ -17,7 +18,7 @@ pub struct Rows(pub Vec<Level>);
 pub enum Level {
     Each(Box<Selector>),
     /// The rows of the HTML tables that one of these fallbacks finds.
-    Table(Vec<Compiled<scraper::Selector>>),
+    Table(Vec<Compiled<CssSelector>>),
 }
 
 impl Rows {

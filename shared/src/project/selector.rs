@@ -6,6 +6,7 @@ use regex::Regex;
 use serde::Serialize;
 use serde_json_path::JsonPath;
 
+use super::css::CssSelector;
 use super::expression::{Columns, Expression};
 use super::field_name::FieldName;
 use super::meta::Meta;
@@ -48,7 +49,7 @@ pub enum Find {
     Here,
     /// Nothing: `expr` computes the value.
     Computed,
-    Css(Vec<Compiled<scraper::Selector>>),
+    Css(Vec<Compiled<CssSelector>>),
     Xpath(Vec<Compiled<XPath>>),
     /// Types, without `https://schema.org/`.
     JsonLd(Vec<String>),

@@ -7,6 +7,7 @@ use encoding_rs::Encoding;
 use serde::Serialize;
 use url::form_urlencoded;
 
+use super::css::CssSelector;
 use super::pattern::{self, Compiled};
 use super::selector::Selector;
 use super::template::Template;
@@ -18,7 +19,7 @@ const BOUNDARY: &str = "creel-";
 #[derive(Debug, Serialize)]
 pub struct Submission {
     /// Fallbacks, in order.
-    pub form: Vec<Compiled<scraper::Selector>>,
+    pub form: Vec<Compiled<CssSelector>>,
     pub set: BTreeMap<String, FieldValue>,
 }
 

@@ -1,6 +1,7 @@
 //! Tests on public corpora, for `just corpus`.
 
 mod encodings;
+mod engines;
 mod feeds;
 mod init;
 mod offline;
