@@ -1,7 +1,6 @@
-//! Bodies: compressed, named by their time and hash, and checked against that name whenever they are read.
+//! What a body is called: by its time and its hash.
 
 use std::fmt;
-use std::io::{self, Read};
 use std::str::FromStr;
 
 use jiff::Timestamp;
@@ -9,8 +8,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
-use super::{Archive, ArchiveError, on_a_core};
-use crate::payload::{MOST_HELD, Object, Payload};
+use super::Archive;
 
 pub(crate) const ZSTD_LEVEL: i32 = 3;
 const KEY_TIME: &str = "%Y/%m/%d/%H%M%S";
@@ -22,6 +20,10 @@ pub struct ContentHash(blake3::Hash);
 impl ContentHash {
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes))
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.as_bytes()
     }
 }
 
@@ -103,52 +105,8 @@ impl From<RawKey> for String {
 }
 
 impl Archive {
-    /// A body, exactly as it was received, in memory however large it is.
-    pub async fn body(&self, key: &RawKey) -> Result<Vec<u8>, ArchiveError> {
-        let whole = self.with_body(key, |body| body.whole()).await?;
-        Ok(whole.map_err(|error| ArchiveError::unreadable(&key.to_string(), error))?.into())
-    }
-
-    /// A body that is known to be intact.
-    pub async fn payload(&self, key: &RawKey) -> Result<Payload, ArchiveError> {
-        self.with_body(key, |body| body).await
-    }
-
-    /// Hands a body to `read`, on the core that unpacked it.
-    pub async fn with_body<T: Send + 'static>(
-        &self,
-        key: &RawKey,
-        read: impl FnOnce(Payload) -> T + Send + 'static,
-    ) -> Result<T, ArchiveError> {
-        // The key's own source is ignored, so that a source can be renamed by moving its folder.
-        let name = self.key(key.stored_at, key.hash).to_string();
-        let (object, hash) = (self.store.open(&name).await?, key.hash);
-        on_a_core(move || match unpack(object) {
-            Ok((body, found)) if found == hash => Ok(read(body)),
-            Ok(_) => Err(ArchiveError::damaged(&name, "its content does not have the hash in its name")),
-            // The system's errors have a number, and zstd's have none.
-            Err(error) if error.raw_os_error().is_some() => Err(ArchiveError::unreadable(&name, error)),
-            Err(error) => Err(ArchiveError::damaged(&name, error)),
-        })
-        .await?
-    }
-
     pub(super) fn key(&self, time: Timestamp, hash: ContentHash) -> RawKey {
         let stored_at = Timestamp::from_second(time.as_second()).unwrap_or(time);
         RawKey { source: (*self.source).into(), stored_at, hash }
     }
-}
-
-/// Reads an object to its end for its hash, and keeps what it holds only if that is small.
-fn unpack(object: Object) -> io::Result<(Payload, ContentHash)> {
-    let (mut rest, mut start) = (object.unpacked()?, Vec::new());
-    if rest.by_ref().take(MOST_HELD as u64 + 1).read_to_end(&mut start)? <= MOST_HELD {
-        let hash = ContentHash::of(&start);
-        return Ok((start.into(), hash));
-    }
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(&start);
-    drop(start);
-    let hash = ContentHash(hasher.update_reader(rest)?.finalize());
-    Ok((Payload::of_packed(object, hasher.count(), hash), hash))
 }

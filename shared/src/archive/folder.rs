@@ -6,18 +6,20 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{GetResult, GetResultPayload, ListResult, ObjectStore, ObjectStoreExt, PutMode};
 
 use super::ArchiveError;
-use super::store::LARGEST_HELD;
+use super::store::{Found, LARGEST_HELD};
 use crate::payload::{FileReader, Object};
 use crate::text::root_cause;
 
 /// Linux can flush a whole file system in one call, which is about ten times as fast as an fsync for each body.
 const SYNCS_AS_A_GROUP: bool = cfg!(target_os = "linux");
+/// Room for each object that is read ahead. One that needs more takes longer to parse than a disk does to find it.
+const READ_AHEAD: usize = 128 << 10;
 
 #[derive(Debug)]
 pub(super) struct Folder {
@@ -36,7 +38,8 @@ impl Folder {
             store.map(|store| store.with_fsync(fsync))
         };
         let (grouped, synced) = (open(!SYNCS_AS_A_GROUP)?, open(true)?);
-        Ok(Self { path: path.to_owned(), shown: shown.to_owned(), grouped, synced })
+        let path = path.canonicalize().map_err(|error| unusable(error.to_string()))?;
+        Ok(Self { path, shown: shown.to_owned(), grouped, synced })
     }
 
     pub async fn create(&self, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
@@ -68,20 +71,49 @@ impl Folder {
         read.await.map_err(|error| failure("read", path, error))
     }
 
-    pub async fn open_object(&self, path: &Path) -> Result<Object, ArchiveError> {
-        let open = async {
-            let found = self.grouped.get(path).await?;
-            match found.payload {
-                GetResultPayload::File(file, _) if found.meta.size > LARGEST_HELD => Ok(Object::File(Arc::new(file))),
-                _ => whole(found).await.map(Object::Held),
-            }
+    /// Reads ahead those of the objects that fit in one buffer, which is taken on this thread, as in [`whole`].
+    pub async fn find_all(&self, keys: &[String]) -> Result<Vec<Found>, ArchiveError> {
+        let files: Vec<PathBuf> = keys.iter().map(|key| self.path.join(key)).collect();
+        let mut room = BytesMut::with_capacity((files.len() * READ_AHEAD).min(LARGEST_HELD as usize));
+        let find = move |file: PathBuf| match read_ahead(&file, &mut room) {
+            Some(bytes) => Found::Answer(Ok(Object::Held(bytes))),
+            None => Found::Unread(file),
         };
-        open.await.map_err(|error| failure("read", path, error))
+        Ok(tokio::task::spawn_blocking(move || files.into_iter().map(find).collect()).await?)
     }
 
     pub async fn list(&self, path: &Path) -> Result<ListResult, ArchiveError> {
         self.grouped.list_with_delimiter(Some(path)).await.map_err(|error| failure("list", path, error))
     }
+}
+
+/// A failure is left for [`open_object`] to meet again and report.
+fn read_ahead(path: &FilePath, room: &mut BytesMut) -> Option<Bytes> {
+    let (mut file, size) = open_file(path).ok().filter(|(_, size)| *size <= room.capacity() as u64)?;
+    room.resize(size as usize, 0);
+    file.read_exact(room).ok()?;
+    Some(room.split().freeze())
+}
+
+pub(super) fn open_object(path: &FilePath, key: &str) -> Result<Object, ArchiveError> {
+    let read = open_file(path).and_then(|(mut file, size)| {
+        if size > LARGEST_HELD {
+            return Ok(Object::File(Arc::new(file)));
+        }
+        let mut bytes = vec![0; size as usize];
+        file.read_exact(&mut bytes).map(|()| Object::Held(bytes.into()))
+    });
+    read.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => ArchiveError::Missing { key: key.to_owned() },
+        _ => ArchiveError::unreadable(key, root_cause(&error)),
+    })
+}
+
+/// A file and its size. A folder is no object.
+fn open_file(path: &FilePath) -> io::Result<(File, u64)> {
+    let file = File::open(path)?;
+    let found = file.metadata()?;
+    if found.is_dir() { Err(io::ErrorKind::NotFound.into()) } else { Ok((file, found.len())) }
 }
 
 /// The room is taken on this thread. What a file thread allocates and another frees stays that file thread's for a
@@ -103,11 +135,7 @@ fn copy_new(content: FileReader, target: &FilePath, root: &FilePath) -> io::Resu
     staged.as_file().sync_all()?;
     staged.persist_noclobber(target)?;
     if !SYNCS_AS_A_GROUP {
-        let root = root.canonicalize()?;
-        folder
-            .ancestors()
-            .take_while(|above| above.starts_with(&root))
-            .try_for_each(|at| File::open(at)?.sync_all())?;
+        folder.ancestors().take_while(|above| above.starts_with(root)).try_for_each(|at| File::open(at)?.sync_all())?;
     }
     Ok(())
 }

@@ -22,6 +22,7 @@ mod manifest;
 mod pages;
 mod recent;
 mod store;
+mod unpacking;
 mod verify;
 pub mod warc;
 
@@ -38,6 +39,7 @@ pub use error::ArchiveError;
 pub use format::Format;
 pub use manifest::{Command, Ending, ManifestWriter, RunEnd};
 pub use recent::LineAddress;
+pub use unpacking::PackedBody;
 pub use verify::Verified;
 
 use self::bucket::Bucket;
@@ -83,6 +85,14 @@ impl Archive {
         match *self.store {
             Store::Folder(_) => 16,
             Store::Bucket(_) => 64,
+        }
+    }
+
+    /// How many bodies to read as one, where some twenty such batches are in flight.
+    pub fn reads_in_a_batch(&self) -> usize {
+        match *self.store {
+            Store::Folder(_) => 16,
+            Store::Bucket(_) => 3,
         }
     }
 

@@ -1,12 +1,15 @@
 //! The object store under the archive. It can create objects, and has no way to change or delete one.
 
+use std::path::PathBuf;
+
 use bytes::Bytes;
+use futures::future::join_all;
 use object_store::ListResult;
 use object_store::path::Path;
 
 use super::ArchiveError;
 use super::bucket::Bucket;
-use super::folder::Folder;
+use super::folder::{self, Folder};
 use crate::payload::Object;
 use crate::text::root_cause;
 
@@ -17,6 +20,24 @@ pub(super) const LARGEST_HELD: u64 = 1 << 20;
 pub(super) enum Store {
     Folder(Folder),
     Bucket(Bucket),
+}
+
+/// What a store has under a name.
+#[derive(Debug)]
+pub(super) enum Found {
+    Answer(Result<Object, ArchiveError>),
+    /// A file that was not read ahead.
+    Unread(PathBuf),
+}
+
+impl Found {
+    /// It may wait for the disk.
+    pub fn into_object(self, key: &str) -> Result<Object, ArchiveError> {
+        match self {
+            Self::Answer(answer) => answer,
+            Self::Unread(file) => folder::open_object(&file, key),
+        }
+    }
 }
 
 impl Store {
@@ -54,11 +75,15 @@ impl Store {
         }
     }
 
-    /// As [`Store::get`], for an object of any size.
-    pub async fn open(&self, key: &str) -> Result<Object, ArchiveError> {
+    /// As [`Store::get`], for several objects of any size.
+    pub async fn find_all(&self, keys: &[String]) -> Result<Vec<Found>, ArchiveError> {
         match self {
-            Self::Folder(folder) => folder.open_object(&path(key)?).await,
-            Self::Bucket(bucket) => bucket.open_object(&path(key)?).await,
+            Self::Folder(folder) => folder.find_all(keys).await,
+            Self::Bucket(bucket) => {
+                let answers =
+                    join_all(keys.iter().map(|key| async move { bucket.open_object(&path(key)?).await })).await;
+                Ok(answers.into_iter().map(Found::Answer).collect())
+            }
         }
     }
 
