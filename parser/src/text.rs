@@ -15,7 +15,7 @@ impl<'a> Text<'a> {
     pub fn new(text: impl Into<Cow<'a, str>>) -> Self {
         let text = text.into();
         // Postgres cannot store NUL.
-        let text = if text.contains('\0') { Cow::Owned(text.replace('\0', "")) } else { text };
+        let text = if memchr::memchr(0, text.as_bytes()).is_some() { Cow::Owned(text.replace('\0', "")) } else { text };
         Self { text, seams: Vec::new() }
     }
 
@@ -81,12 +81,20 @@ impl Collapser {
     }
 
     pub fn push(&mut self, text: &str) {
-        for (place, word) in text.split(char::is_whitespace).enumerate() {
-            self.written_space |= place > 0;
-            if !word.is_empty() {
+        let inner = text.trim();
+        self.written_space |= text.starts_with(char::is_whitespace);
+        if inner.is_empty() {
+            return;
+        }
+        if is_collapsed(inner) {
+            self.push_word(inner);
+        } else {
+            for word in inner.split_whitespace() {
                 self.push_word(word);
+                self.written_space = true;
             }
         }
+        self.written_space = text.ends_with(char::is_whitespace);
     }
 
     fn push_word(&mut self, word: &str) {
@@ -106,6 +114,34 @@ impl Collapser {
         match self.text.contains('\0') {
             true => Text::new(self.text),
             false => Text { text: Cow::Owned(self.text), seams: self.seams },
+        }
+    }
+}
+
+/// Whether a text surely has no whitespace but single spaces, as most have. It reads many bytes at a time.
+fn is_collapsed(text: &str) -> bool {
+    // UTF-8 opens each space outside ASCII with one of these pairs.
+    let may_be_wide = |first: u8, second: u8| {
+        (first == 0xC2) & ((second == 0x85) | (second == 0xA0))
+            | (first == 0xE1) & (second == 0x9A)
+            | (first == 0xE2) & (second <= 0x81)
+            | (first == 0xE3) & (second == 0x80)
+    };
+    let pairs = text.bytes().zip(text.as_bytes().get(1..).unwrap_or_default().iter().copied());
+    !pairs.fold(false, |found, (first, second)| {
+        found | (first < b' ') | (first == b' ') & (second == b' ') | may_be_wide(first, second)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_space_is_collapsed() {
+        for space in (char::MIN..=char::MAX).filter(|c| c.is_whitespace()) {
+            assert_eq!(Collapser::of(&format!("a b{space}c")).as_str(), "a b c");
+            assert_eq!(Collapser::of(&format!("{space}a {space}b{space}")).as_str(), "a b");
         }
     }
 }

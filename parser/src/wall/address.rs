@@ -44,7 +44,7 @@ pub fn redirect_to_full_page(document: &Document, fetch: &Fetch) -> Option<Wall>
 }
 
 pub fn refresh(survey: &Survey, fetch: &Fetch) -> Option<Wall> {
-    if survey.prose > PROSE_AROUND_A_REFRESH || survey.links > LINKS_AROUND_A_REFRESH {
+    if survey.size.prose > PROSE_AROUND_A_REFRESH || survey.size.links > LINKS_AROUND_A_REFRESH {
         return None;
     }
     let is_refresh = |value: &str| value.eq_ignore_ascii_case("refresh");

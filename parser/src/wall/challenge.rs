@@ -21,7 +21,7 @@ pub fn by_machinery(survey: &Survey) -> Option<Wall> {
         let vendor = is_bare.then(|| machinery::sensor(survey)).flatten()?;
         return Some(Wall::suspected(Kind::Challenge, format!("a challenge from {vendor} with no other content")));
     };
-    let is_certain = survey.text <= CERTAIN_TEXT && survey.all_links <= CERTAIN_LINKS;
+    let is_certain = survey.size.text <= CERTAIN_TEXT && survey.size.all_links <= CERTAIN_LINKS;
     // Most vendors decide by script whether to show a puzzle, so the page seldom says which it is.
     let wall = Wall::suspected(Kind::Challenge, format!("a captcha or challenge page from {vendor}"));
     (is_certain || is_slight(survey)).then_some(Wall { is_certain, ..wall })
@@ -33,7 +33,7 @@ pub fn by_words(survey: &Survey) -> Option<Wall> {
 }
 
 pub fn by_widget(survey: &Survey) -> Option<Wall> {
-    let is_alone = survey.links <= FEW_LINKS && survey.prose <= PROSE_AROUND_A_WIDGET;
+    let is_alone = survey.size.links <= FEW_LINKS && survey.size.prose <= PROSE_AROUND_A_WIDGET;
     let is_asked = || has_captcha(survey) && !asks_for_other_input(survey) || has_own_puzzle(survey);
     (is_alone && is_asked() && !survey.sells() && !survey.describes_a_thing())
         .then(|| Wall::suspected(Kind::Challenge, "a captcha with no other content"))
@@ -42,8 +42,8 @@ pub fn by_widget(survey: &Survey) -> Option<Wall> {
 fn is_slight(survey: &Survey) -> bool {
     // The links may be menus that are not marked as such.
     let is_only_a_captcha =
-        || survey.prose <= PROSE_AROUND_A_WIDGET && has_captcha(survey) && !asks_for_other_input(survey);
-    survey.prose <= PROSE_AROUND_A_PHRASE && (survey.links <= FEW_LINKS || is_only_a_captcha())
+        || survey.size.prose <= PROSE_AROUND_A_WIDGET && has_captcha(survey) && !asks_for_other_input(survey);
+    survey.size.prose <= PROSE_AROUND_A_PHRASE && (survey.size.links <= FEW_LINKS || is_only_a_captcha())
 }
 
 fn headed(survey: &Survey) -> Option<String> {
@@ -64,7 +64,7 @@ fn headed(survey: &Survey) -> Option<String> {
 
 fn said(survey: &Survey) -> Option<String> {
     // Hidden text counts on a page with little else, since challenges reveal theirs by script.
-    let is_heard = |zone| zone == Zone::Content || survey.prose < 100 && zone != Zone::Banner;
+    let is_heard = |zone| zone == Zone::Content || survey.size.prose < 100 && zone != Zone::Banner;
     let lines = || survey.lines.iter().filter(|line| is_heard(line.zone) && !line.is_link);
     let refusal = || lines().find_map(|line| line.says(&REFUSALS)).or_else(|| accusation(survey));
     let reason = match lines().find_map(|line| line.says(&DEMANDS)) {
@@ -77,7 +77,7 @@ fn said(survey: &Survey) -> Option<String> {
 }
 
 fn accusation<'s>(survey: &'s Survey) -> Option<&'s str> {
-    let is_alone = !survey.is_in_a_site() && survey.prose <= PROSE_AROUND_A_WIDGET;
+    let is_alone = !survey.is_in_a_site() && survey.size.prose <= PROSE_AROUND_A_WIDGET;
     let accusing = |line: &'s Line| line.says(&VISITOR).and(line.says(&SUSPICIONS));
     survey.statements().filter(|_| is_alone).find_map(accusing)
 }
@@ -115,7 +115,7 @@ fn has_captcha(survey: &Survey) -> bool {
     let has_field = survey.named(&["input"]).any(|(_, zone)| zone == Zone::Content);
     let has_service = survey.named(&["script"]).any(|(script, _)| mentions(script, &["src"], WIDGETS));
     let is_widget = |&(element, zone): &(Element, Zone)| {
-        (zone == Zone::Content || survey.prose == 0)
+        (zone == Zone::Content || survey.size.prose == 0)
             && !is_input(element, &["hidden"])
             && (mentions(element, &["id", "class", "name", "action", "src"], WIDGETS)
                 || has_service && element.attr("data-sitekey").is_some())
@@ -130,7 +130,7 @@ fn asks_for_other_input(survey: &Survey) -> bool {
     const OWN: &[&str] = &["captcha", "seccode", "verif", "answer", "search"];
     survey.elements.iter().any(|&(element, zone)| {
         (element.name() == "textarea" || is_input(element, &["text", "email", "password", "tel", "url", "number"]))
-            && (zone == Zone::Content || survey.prose < 100)
+            && (zone == Zone::Content || survey.size.prose < 100)
             && !matches!(element.attr("name"), Some("q" | "code" | "vcode" | "checkcode"))
             && !mentions(element, &["id", "name", "class"], OWN)
     })

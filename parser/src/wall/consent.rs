@@ -18,7 +18,10 @@ pub fn recognise(survey: &Survey) -> Option<Wall> {
 /// One that lies over a page leaves that page its own heading.
 fn age_gate(survey: &Survey) -> Option<Wall> {
     let mut lines = survey.statements();
-    lines.next()?.says(&AGE).filter(|_| survey.prose <= PROSE_AROUND_AN_AGE_GATE && survey.links <= FEW_LINKS)?;
+    lines
+        .next()?
+        .says(&AGE)
+        .filter(|_| survey.size.prose <= PROSE_AROUND_AN_AGE_GATE && survey.size.links <= FEW_LINKS)?;
     let is_alone = !lines.any(|line| matches!(line.role, Role::Heading(_))) && !lists_something(survey);
     let has_button = survey.content().any(|line| line.role == Role::Button);
     (is_alone && has_button && !survey.sells() && !survey.describes_a_thing())
@@ -33,7 +36,7 @@ fn cookie_wall(survey: &Survey) -> Option<Wall> {
     };
     let has_form = survey.named(&["form"]).any(|(form, _)| mentions(form, &["action"], &["consent"]));
     let has_banner_button = survey.lines.iter().any(|line| line.zone == Zone::Banner && line.role == Role::Button);
-    if survey.links > FEW_LINKS || !(has_form || has_banner_button || survey.lines.iter().any(is_answer)) {
+    if survey.size.links > FEW_LINKS || !(has_form || has_banner_button || survey.lines.iter().any(is_answer)) {
         return None;
     }
     let is_on_topic = |line: &Line| TOPIC.find(&line.folded).is_some();
@@ -72,5 +75,5 @@ fn cookie_wall(survey: &Survey) -> Option<Wall> {
 /// Links, pictures or an empty list are content, though they state nothing.
 fn lists_something(survey: &Survey) -> bool {
     let is_in_content = |names| survey.named(names).filter(|(_, zone)| *zone == Zone::Content).count();
-    survey.links > 4 || is_in_content(&["ul", "ol", "table"]) > 0 || is_in_content(&["img"]) > 1
+    survey.size.links > 4 || is_in_content(&["ul", "ol", "table"]) > 0 || is_in_content(&["img"]) > 1
 }

@@ -32,8 +32,10 @@ pub fn by_headline(survey: &Survey) -> Option<Wall> {
             || has_password && is_on_a_button(&headline.folded)
     })?;
     let is_slight = match has_password {
-        true => survey.prose <= PROSE_UNDER_A_HEADLINE,
-        false => survey.prose <= PROSE_WITHOUT_A_FORM && survey.links <= FEW_LINKS && !survey.describes_a_thing(),
+        true => survey.size.prose <= PROSE_UNDER_A_HEADLINE,
+        false => {
+            survey.size.prose <= PROSE_WITHOUT_A_FORM && survey.size.links <= FEW_LINKS && !survey.describes_a_thing()
+        }
     };
     // A box's own heading may be the first on a page that has no other.
     let is_the_subject = || {
@@ -46,10 +48,10 @@ pub fn by_headline(survey: &Survey) -> Option<Wall> {
 
 pub fn by_form(survey: &Survey) -> Option<Wall> {
     let has_first_step = has_first_step(survey);
-    let demand = (survey.prose <= PROSE_WITHOUT_A_FORM).then(|| survey.says(&DEMANDS)).flatten();
+    let demand = (survey.size.prose <= PROSE_WITHOUT_A_FORM).then(|| survey.says(&DEMANDS)).flatten();
     // With both a demand and a form, the links are menus that are not marked as such.
     let signs = usize::from(demand.is_some()) + usize::from(has_first_step || passwords(survey).next().is_some());
-    if signs < if survey.links > FEW_LINKS { 2 } else { 1 } {
+    if signs < if survey.size.links > FEW_LINKS { 2 } else { 1 } {
         return None;
     }
     // One remark is allowed, since it may ask for the password in a language that no list has.

@@ -12,6 +12,7 @@ mod machinery;
 mod notice;
 mod proof;
 mod shell;
+mod size;
 mod subject;
 mod survey;
 mod words;

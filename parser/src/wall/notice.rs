@@ -23,7 +23,7 @@ const PROSE_UNDER_A_NUMBER: usize = 200;
 const SEARCH_PARAMETERS: &[&str] = &["q", "s", "query", "search", "keyword", "keywords"];
 
 pub fn recognise(survey: &Survey, fetch: &Fetch) -> Option<Wall> {
-    if survey.prose > PROSE_UNDER_A_HEADLINE || survey.links > LINKS_UNDER_A_HEADLINE {
+    if survey.size.prose > PROSE_UNDER_A_HEADLINE || survey.size.links > LINKS_UNDER_A_HEADLINE {
         return None;
     }
     let (mut kind, how) = headed(survey)
@@ -59,7 +59,7 @@ fn only_suggests(survey: &Survey) -> bool {
     let later = survey.content().skip_while(|line| !is_heading(line)).skip(1).skip_while(|line| !is_heading(line));
     let is_priced = |line: &&Line| words::has_price(&line.written);
     let prices = survey.content().filter(is_priced).count();
-    has_status(survey) && prices >= 3 && survey.links >= prices && later.filter(is_priced).count() == prices
+    has_status(survey) && prices >= 3 && survey.size.links >= prices && later.filter(is_priced).count() == prices
 }
 
 fn has_status(survey: &Survey) -> bool {
@@ -75,7 +75,7 @@ fn headed(survey: &Survey) -> Option<(Kind, String)> {
         let mut lines = survey.statements();
         let first = lines
             .next()
-            .filter(|_| survey.links <= 2 && lines.nth(1).is_none() && survey.named(&["td"]).nth(1).is_none())?;
+            .filter(|_| survey.size.links <= 2 && lines.nth(1).is_none() && survey.named(&["td"]).nth(1).is_none())?;
         of(&Headline::new(first))
     })
 }
@@ -132,7 +132,7 @@ fn is_heading(line: &Line) -> bool {
 
 /// Under a heading of its own, such a sentence is about a part of the page: its reviews, say, or a picture.
 fn said(survey: &Survey) -> Option<(Kind, String)> {
-    if survey.prose > PROSE_AROUND_A_PHRASE || survey.links > LINKS_AROUND_A_PHRASE {
+    if survey.size.prose > PROSE_AROUND_A_PHRASE || survey.size.links > LINKS_AROUND_A_PHRASE {
         return None;
     }
     let lists = [(Kind::RateLimit, &LIMITS), (Kind::Error, &FAILURES), (Kind::NotFound, &missing::PHRASES)];
@@ -156,7 +156,8 @@ fn vaguely_headed(survey: &Survey) -> Option<(Kind, String)> {
         survey.statements().filter(|line| !is_own_heading(&line.folded)).map(|line| line.folded.len()).sum();
     let is_missing = survey.says(&missing::PHRASES).or_else(|| survey.says(&missing::HINTS)).is_some();
     let is_sorry = survey.says(&APOLOGIES).or_else(|| survey.says(&FAILURES)).is_some();
-    let is_bare = part.status.is_some() && rest <= SIGNATURE_BYTES && survey.links <= 3 && !has_other_heading(survey);
+    let is_bare =
+        part.status.is_some() && rest <= SIGNATURE_BYTES && survey.size.links <= 3 && !has_other_heading(survey);
     let kind = match part.status {
         Some(404 | 410) if is_missing || is_sorry || is_bare => Kind::NotFound,
         Some(401 | 403) if is_sorry || is_bare => Kind::Challenge,
@@ -187,7 +188,7 @@ fn numbered(survey: &Survey) -> Option<(Kind, String)> {
     let has_home = survey.named(&["a"]).any(|(link, _)| link.attr("href") == Some("/"));
     let is_missing = survey.says(&missing::PAGE).and(survey.says(&missing::ABSENCES)).is_some()
         || number.is_some_and(|line| line.folded.contains("error code"));
-    let kind = match titled.filter(|_| stands_alone && survey.all_links <= 3) {
+    let kind = match titled.filter(|_| stands_alone && survey.size.all_links <= 3) {
         _ if is_404 && (is_missing || stands_alone && has_home) => Kind::NotFound,
         Some(401 | 403) => Kind::Challenge,
         Some(429) => Kind::RateLimit,

@@ -27,7 +27,7 @@ const MOUNT_ATTRIBUTES: &[&str] = &["ng-view", "data-ng-view", "ui-view", "data-
 
 pub fn recognise(survey: &Survey, document: &Document) -> Option<Wall> {
     let hidden = survey.lines.iter().filter(|line| line.zone == Zone::Hidden).map(|line| line.folded.len());
-    if survey.prose > TRIM_BYTES + NOTICE_BYTES || hidden.sum::<usize>() > HIDDEN_CONTENT_BYTES {
+    if survey.size.prose > TRIM_BYTES + NOTICE_BYTES || hidden.sum::<usize>() > HIDDEN_CONTENT_BYTES {
         return None;
     }
     let content: usize =
@@ -86,7 +86,7 @@ fn is_waiting(survey: &Survey) -> bool {
     let is_picture = |(image, zone)| zone == Zone::Content && !mentions(image, &["src", "class"], &["logo", "spinner"]);
     !has(&["ul", "ol", "table"])
         && !survey.named(&["img"]).any(is_picture)
-        && survey.links == 0
+        && survey.size.links == 0
         && (noscript_asks(survey) || (is_blank || survey.elements.iter().any(is_stand_in)) && has_script(survey))
 }
 

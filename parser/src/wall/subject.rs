@@ -49,7 +49,7 @@ impl Survey<'_> {
     /// Whether it writes about walls or errors, so that their words are its subject.
     pub fn is_an_article(&self) -> bool {
         let is_headed_so = self.headlines.iter().any(Headline::announces_an_article);
-        let is_marked = self.named(&["article"]).any(|(_, zone)| zone == Zone::Content) && self.prose > 150;
+        let is_marked = self.named(&["article"]).any(|(_, zone)| zone == Zone::Content) && self.size.prose > 150;
         let is_year = |word: &str| word.parse().is_ok_and(|year: u16| (1990..2100).contains(&year));
         let is_dated = self.facts().iter().any(|line| line.folded.split(' ').any(is_year));
         let is_sample = |(code, zone): (Element, Zone)| {

@@ -1,17 +1,13 @@
-//! What a sparse page is made of. Every page passes through here, so the walk ends as soon as one proves full.
+//! What a sparse page is made of.
+
+use std::ops::ControlFlow::Continue;
 
 use super::headline::Headline;
+use super::size::{self, Place, Seen, Size};
 use super::words::{self, Phrases};
 use super::zone::Zone;
-use crate::html::{Document, Element, Step};
+use crate::html::{Document, Element};
 
-/// Prose is in bytes, which weighs a dense script's characters about fairly. Walls that explain themselves at
-/// length come to about half of this.
-const MAX_PROSE: usize = 3000;
-const MAX_LINKS: usize = 60;
-/// The limits with menus and footers, which a login page or a soft 404 has like any other.
-const MAX_TEXT: usize = 12_000;
-const MAX_ALL_LINKS: usize = 400;
 /// A page that a firewall makes has none of the site's menus.
 const LINKS_WITHOUT_A_SITE: usize = 5;
 
@@ -44,116 +40,39 @@ pub struct Survey<'a> {
     pub elements: Vec<(Element<'a>, Zone)>,
     /// The title, and the headings that speak for the whole page.
     pub headlines: Vec<Headline>,
-    /// The size of the content's text, less its links.
-    pub prose: usize,
-    /// The links in the content.
-    pub links: usize,
-    /// The size of all text, in any zone.
-    pub text: usize,
-    pub all_links: usize,
-}
-
-#[derive(Clone, Copy)]
-struct Place {
-    role: Role,
-    zone: Zone,
-    is_in_form: bool,
-    is_in_link: bool,
-    is_in_article: bool,
-    /// An icon's title and the options of a list are no part of the text.
-    is_mute: bool,
-}
-
-impl Place {
-    const TOP: Self = Self {
-        role: Role::Prose,
-        zone: Zone::Content,
-        is_in_form: false,
-        is_in_link: false,
-        is_in_article: false,
-        is_mute: false,
-    };
-
-    fn of_child(self, element: Element) -> Self {
-        let name = element.name();
-        let role = match name {
-            "title" => Role::Title,
-            "h1" => Role::Heading(1),
-            "h2" => Role::Heading(2),
-            "h3" | "h4" => Role::Heading(3),
-            "button" => Role::Button,
-            "label" | "legend" => Role::Label,
-            "blockquote" | "q" | "code" => Role::Quotation,
-            _ => self.role,
-        };
-        Self {
-            role,
-            zone: self.zone.of_child(element, self.is_in_article),
-            is_in_form: self.is_in_form || name == "form",
-            is_in_link: self.is_in_link || name == "a",
-            is_in_article: self.is_in_article || matches!(name, "article" | "main"),
-            is_mute: self.is_mute || matches!(name, "svg" | "select"),
-        }
-    }
+    pub size: Size,
 }
 
 impl<'a> Survey<'a> {
     pub fn of_sparse_page(document: &'a Document) -> Option<Self> {
-        let (mut survey, mut places, mut is_line_open) = (Self::default(), Vec::new(), false);
-        for step in document.root().walk() {
-            let place = places.last().copied().unwrap_or(Place::TOP);
-            match step {
-                Step::Text(_) if place.is_mute => {}
-                Step::Text(text) if text.trim().len() > 4 * MAX_PROSE => return None,
-                Step::Text(text) => is_line_open = survey.add_text(text, place, is_line_open),
-                Step::Close(element) => {
-                    places.pop();
-                    is_line_open &= !element.is_block() && element.name() != "button";
-                }
-                Step::Open(element) => {
-                    let place = place.of_child(element);
-                    places.push(place);
+        let (mut survey, mut is_line_open) = (Self { size: Size::of_sparse_page(document)?, ..Self::default() }, false);
+        let _ = size::walk(document, |seen, place| {
+            match seen {
+                Seen::Text(text) => is_line_open = survey.add_text(text, place, is_line_open),
+                Seen::Caption(text) => _ = survey.add_text(text, place, false),
+                Seen::Close(element) => is_line_open &= !element.is_block() && element.name() != "button",
+                Seen::Open(element) => {
                     is_line_open &= !element.is_block();
-                    survey.add_element(element, place);
+                    survey.elements.push((element, place.zone));
                 }
             }
-            if survey.prose > MAX_PROSE
-                || survey.links > MAX_LINKS
-                || survey.text > MAX_TEXT
-                || survey.all_links > MAX_ALL_LINKS
-            {
-                return None;
-            }
-        }
+            Continue(())
+        });
         survey.lines.iter_mut().for_each(|line| line.folded = words::fold(&line.written));
         survey.headlines = Headline::of_page(&survey.lines);
         Some(survey)
     }
 
-    fn add_element(&mut self, element: Element<'a>, place: Place) {
-        self.elements.push((element, place.zone));
-        if element.name() == "a" && element.attr("href").is_some() {
-            self.all_links += 1;
-            self.links += usize::from(place.zone == Zone::Content);
-        } else if is_input(element, &["submit", "button"]) {
-            self.add_text(element.attr("value").unwrap_or_default(), Place { role: Role::Button, ..place }, false);
-        }
-    }
-
     /// Returns whether a line is open after it.
     fn add_text(&mut self, text: &str, place: Place, is_line_open: bool) -> bool {
         let Place { role, zone, is_in_form, is_in_link, .. } = place;
-        let size: usize = text.split_whitespace().map(|word| word.len() + 1).sum();
-        self.text += size;
-        if zone == Zone::Content && !is_in_link && role != Role::Title {
-            self.prose += size;
-        }
+        let is_blank = text.trim_start().is_empty();
         match self.lines.last_mut().filter(|line| is_line_open && (line.role, line.zone) == (role, zone)) {
             Some(line) => {
-                line.written.push_str(if size == 0 { " " } else { text });
+                line.written.push_str(if is_blank { " " } else { text });
                 line.is_link &= is_in_link || !text.contains(char::is_alphanumeric);
             }
-            None if size == 0 => return is_line_open,
+            None if is_blank => return is_line_open,
             None => {
                 let (written, folded) = (text.to_owned(), String::new());
                 self.lines.push(Line { written, folded, role, zone, is_in_form, is_link: is_in_link });
@@ -185,7 +104,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn is_in_a_site(&self) -> bool {
-        self.all_links > LINKS_WITHOUT_A_SITE
+        self.size.all_links > LINKS_WITHOUT_A_SITE
     }
 }
 

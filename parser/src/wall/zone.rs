@@ -2,6 +2,10 @@
 //!
 //! Only whole class names make chrome, because a wrapper such as `has-sidebar` holds the content too.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use crate::html::Element;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,13 +37,13 @@ impl Zone {
         if matches!(self, Self::Banner | Self::Hidden) || matches!(name, "html" | "body" | "a" | "li" | "option") {
             return self;
         }
-        let [id, class, role] = ["id", "class", "role"].map(|name| element.attr(name).unwrap_or_default());
-        let action = if name == "form" { element.attr("action").unwrap_or_default() } else { "" };
+        let Marks { id, class, role, action, is_hidden } = Marks::of(element);
+        let action = if name == "form" { action } else { "" };
         let mut names = class.split_ascii_whitespace().chain([id, role]);
         let is_box = matches!(name, "div" | "section" | "aside" | "form" | "dialog" | "p" | "footer");
         if is_box && [id, class, action].into_iter().any(names_a_banner) {
             Self::Banner
-        } else if is_hidden(element) {
+        } else if is_hidden {
             Self::Hidden
         } else if name == "main" || role == "main" {
             Self::Content
@@ -55,8 +59,34 @@ impl Zone {
     }
 }
 
+/// What an element's attributes say of its zone.
+struct Marks<'a> {
+    id: &'a str,
+    class: &'a str,
+    role: &'a str,
+    action: &'a str,
+    is_hidden: bool,
+}
+
+impl<'a> Marks<'a> {
+    fn of(element: Element<'a>) -> Self {
+        let [id, class, role, action, style, hidden] =
+            element.attrs(["id", "class", "role", "action", "style", "hidden"]);
+        let is_unshown = |style: &str| style.contains("display:none") || style.contains("display: none");
+        // Frameworks put these in every page, and hide them with a style sheet.
+        let is_dormant = matches!(id, Some("blazor-error-ui" | "auraErrorMask"));
+        let is_hidden = is_dormant || hidden.is_some() || style.is_some_and(is_unshown);
+        let [id, class, role, action] = [id, class, role, action].map(Option::unwrap_or_default);
+        Self { id, class, role, action, is_hidden }
+    }
+}
+
 fn names_a_banner(name: &str) -> bool {
-    if name.len() < "gdpr".len() {
+    static HINTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        let mut hints = AhoCorasick::builder();
+        hints.ascii_case_insensitive(true).prefilter(false).build(CONSENT.iter().chain(&["cookie"])).ok()
+    });
+    if name.len() < "gdpr".len() || HINTS.as_ref().is_some_and(|hints| !hints.is_match(name)) {
         return false;
     }
     let name = name.to_ascii_lowercase();
@@ -65,11 +95,4 @@ fn names_a_banner(name: &str) -> bool {
         BOXES.iter().any(|word| rest.starts_with(word))
     };
     CONSENT.iter().any(|word| name.contains(word)) || name.split("cookie").skip(1).any(is_banner)
-}
-
-fn is_hidden(element: Element) -> bool {
-    let is_unshown = |style: &str| style.contains("display:none") || style.contains("display: none");
-    // Frameworks put these in every page, and hide them with a style sheet.
-    let is_dormant = element.attr("id").is_some_and(|id| matches!(id, "blazor-error-ui" | "auraErrorMask"));
-    is_dormant || element.attr("hidden").is_some() || element.attr("style").is_some_and(is_unshown)
 }
