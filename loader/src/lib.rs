@@ -32,6 +32,7 @@ mod stock;
 mod target;
 mod warehouse;
 mod watermark;
+mod weight;
 
 pub use drift::{Fields, field_list};
 pub use error::LoadError;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::pin::pin;
+use std::time::Duration;
 
 use creel_shared::archive::{Command, Ending, Format, RunEnd};
 use creel_shared::project::Source;
@@ -18,12 +19,15 @@ use crate::error::LoadError;
 use crate::ledger::{self, Ledger, RunRow, Status, Step};
 use crate::loader::{Context, Loader};
 use crate::publish::Closed;
-use crate::replay::read::{Losses, stage_run};
+use crate::replay::read::Runs;
 use crate::report::RunReport;
 use crate::schema;
 use crate::sql::literal;
 use crate::stage::{Stage, Wanted};
 use crate::target::Target;
+
+/// To be woken for a page costs more than to stage it, so those of a fast crawl are left to gather.
+const GATHERING: Duration = Duration::from_millis(2);
 
 #[derive(Debug, Clone)]
 pub struct OpenRun {
@@ -121,6 +125,9 @@ impl Loader {
         let mut stage = Stage::new(db, &context.source, run.id, &context.source.fetch.hosts).await?;
         while let Some(page) = pages.recv().await {
             stage.push(db, &context.decisions, &page, wanted).await?;
+            if pages.is_empty() && std::env::var_os("X_NOGATHER").is_none() {
+                tokio::time::sleep(GATHERING).await;
+            }
         }
         Ok(StagedRun(stage))
     }
@@ -128,9 +135,9 @@ impl Loader {
     /// Stages a run again, from the archive: where its pages did not all come by, or came before the parents
     /// that they inherit from were known.
     pub async fn restage(&mut self, run: &OpenRun, end: &mut RunEnd) -> Result<StagedRun> {
-        let mut losses = Losses::default();
-        let stage = stage_run(&mut self.db, &self.context, run.id, end, &mut losses).await?;
-        losses.messages().iter().for_each(|loss| tracing::error!("{loss}"));
+        let mut runs = Runs::default();
+        let stage = runs.stage(&mut self.db, &self.context, run.id, end, None).await?;
+        runs.losses.messages().iter().for_each(|loss| tracing::error!("{loss}"));
         Ok(StagedRun(stage))
     }
 

@@ -1,4 +1,4 @@
-//! A hash of what a page lists, by which a page that repeats under a new address is known.
+//! A hash of several texts, such as those that a page lists, by which it is known under a new address.
 
 use creel_shared::archive::ContentHash;
 
@@ -16,8 +16,12 @@ impl Digest {
         self.hasher.update(&length.to_le_bytes()).update(text.unwrap_or_default().as_bytes());
     }
 
+    pub fn add_bytes(&mut self, bytes: &[u8]) {
+        self.hasher.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+    }
+
     /// Nothing where no text was found: two such pages are not known to be the same.
     pub fn finish(self) -> Option<ContentHash> {
-        self.has_text.then(|| ContentHash::of(self.hasher.finalize().as_bytes()))
+        self.has_text.then(|| self.hasher.finalize().into())
     }
 }

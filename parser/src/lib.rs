@@ -22,6 +22,7 @@ mod item;
 mod js;
 mod jsonld;
 mod kind;
+mod likeness;
 mod link_header;
 mod links;
 mod loose_json;
@@ -44,6 +45,7 @@ mod zip;
 
 use std::sync::Arc;
 
+use creel_shared::archive::ContentHash;
 use creel_shared::payload::Payload;
 use creel_shared::project::{Problems, Ruling, Source};
 use creel_shared::reading::{Inherited, ParserVersion, Reader, Reading, Verdict};
@@ -64,6 +66,7 @@ pub struct Parser {
     version: ParserVersion,
     /// One for each of the source's page kinds.
     kinds: Vec<Arc<Kind>>,
+    reads_parents: bool,
 }
 
 impl Parser {
@@ -78,13 +81,17 @@ impl Parser {
         let kind = |place| Arc::new(Kind::new(&source, place, &masker, &mut problems));
         let kinds = (0..source.pages.len()).map(kind).collect();
         let version = ParserVersion::of(ENGINE_REVISION, &(source.parser_rules() + &masker.fingerprint()));
-        problems.or(Self { source, version, kinds })
+        problems.or(Self { reads_parents: source.reads_parents(), source, version, kinds })
     }
 }
 
 impl Reader for Parser {
     fn version(&self) -> &ParserVersion {
         &self.version
+    }
+
+    fn likeness(&self, fetch: &Fetch, inherited: &Inherited) -> Option<ContentHash> {
+        likeness::of(fetch, inherited, self.reads_parents)
     }
 
     fn ruling(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Option<Ruling> {

@@ -17,10 +17,10 @@ pub fn first<'a>(page: &'a Page, selection: &Selection) -> Option<(&'a Rule, Str
 
 /// An API that serves files still words its refusals in JSON, whatever `format` says.
 fn finds(selection: &Selection, when: &Selector) -> bool {
-    let Selection { fetch, response, inherited, body, .. } = selection;
+    let Selection { fetch, body, .. } = selection;
     selection.finds(when)
         || body.as_notice().is_some_and(|notice| {
             let notice = Body::parse(body.page, fetch.final_url(), &notice);
-            Selection::new(fetch, response, &notice, inherited).finds(when)
+            selection.of_body(&notice).finds(when)
         })
 }

@@ -31,7 +31,10 @@ pub fn read(kind: &Arc<Kind>, fetch: &Fetch, response: &Response, payload: &Payl
         return reading;
     }
     let judged = kind.select(fetch, payload, inherited, |selection| {
-        by_rule(kind, selection).or_else(by_status).unwrap_or_else(|| judge(kind, selection))
+        match by_rule(kind, selection).or_else(by_status).unwrap_or_else(|| judge(kind, selection)) {
+            Reading::Ok(content) => Reading::Ok(Content { is_of_its_moment: selection.has_read_moment(), ..content }),
+            not_ok => not_ok,
+        }
     });
     judged.unwrap_or_else(|why| Reading::not_ok(Verdict::Failed, why))
 }

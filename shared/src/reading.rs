@@ -21,6 +21,12 @@ pub trait Reader: Send + Sync {
     /// Reads one response. A failed fetch has an empty `body`.
     fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading;
 
+    /// A hash of what a reading depends on. Fetches that share one are read alike, unless the reading says that it
+    /// [is of its moment](Content::is_of_its_moment).
+    fn likeness(&self, _: &Fetch, _: &Inherited) -> Option<ContentHash> {
+        None
+    }
+
     /// The verdict of the first `on` rule that a response meets, if it meets any.
     fn ruling(&self, _: &Fetch, _: &Payload, _: &Inherited) -> Option<Ruling> {
         None
@@ -121,6 +127,8 @@ pub struct Content {
     pub digest: Option<ContentHash>,
     /// Its digest was seen earlier among its pages, so its links and records have been dropped.
     pub is_repeat: bool,
+    /// A selector asked for the fetch time or a header, so the same body may read otherwise on another day.
+    pub is_of_its_moment: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

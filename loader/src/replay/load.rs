@@ -4,7 +4,7 @@ use creel_shared::archive::Action;
 use creel_shared::run_id::RunId;
 use serde::Deserialize;
 
-use super::read::{Losses, stage_run};
+use super::read::Runs;
 use super::rebuild::{Purpose, Refusal};
 use super::survey::{KnownRun, end_of, survey};
 use crate::db::Result;
@@ -89,12 +89,13 @@ impl Loader {
         let source = self.context.source.clone();
         let tables = schema::inspect(&mut self.db, &source, false).await?;
         let mut target = Target::new(&mut self.db, Ledger::LIVE, &tables, first.id).await?;
-        let (mut reports, mut losses) = (Vec::new(), Losses::default());
-        for run in runs {
+        let (mut reports, mut staged) = (Vec::new(), Runs::default());
+        for (place, run) in runs.iter().enumerate() {
             let Self { db, context, .. } = self;
             let settled = async {
                 let mut end = end_of(context, run.id, true).await?;
-                let stage = stage_run(db, context, run.id, &mut end, &mut losses).await?;
+                let stage =
+                    staged.stage(db, context, run.id, &mut end, runs.get(place + 1).map(|next| next.id)).await?;
                 Closed::new(db, stage, &end).await?.settle(db, context, &mut target, &|_| false).await
             };
             match settled.await {
@@ -105,7 +106,7 @@ impl Loader {
                 }
             }
         }
-        Ok(Loaded { reports, losses: losses.messages(), refusal: Refusal::default() })
+        Ok(Loaded { reports, losses: staged.losses.messages(), refusal: Refusal::default() })
     }
 
     /// The first run that an exemption not yet applied can change: one with a row that will now load, or

@@ -8,10 +8,13 @@ mod difference;
 mod draft;
 mod last_gate;
 mod load;
+mod memo;
 mod parents;
 pub(crate) mod read;
 mod rebuild;
+mod segments;
 mod survey;
+mod window;
 
 pub use difference::{ColumnChange, Difference, Example, TableDifference};
 pub use load::{Loaded, Rejudge};

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::difference::Difference;
 use super::draft::{self, Origin};
 use super::last_gate;
-use super::read::{Losses, stage_run};
+use super::read::{Losses, Runs};
 use super::survey::{KnownRun, end_of, survey};
 use crate::db::{Db, Result};
 use crate::gates::Trip;
@@ -122,8 +122,8 @@ impl Loader {
         }
 
         let mut target = draft::create(db, context, &tables, from).await?;
-        let (mut rebuilt, mut losses) = (Rebuilt::default(), Losses::default());
-        let rows_read = replay(db, context, &mut target, runs, purpose, &mut rebuilt, &mut losses).await?;
+        let mut rebuilt = Rebuilt::default();
+        let (rows_read, losses) = replay(db, context, &mut target, runs, purpose, &mut rebuilt).await?;
         let options = match purpose {
             Purpose::Load => Reparse::default(),
             Purpose::Reparse(options) => options,
@@ -167,8 +167,8 @@ impl Loader {
     }
 }
 
-/// Settles each run in the draft, and gives the number of rows read. A published run that would now be
-/// held is published there all the same, so that the draft is what `--accept` would give.
+/// Settles each run in the draft, and gives the number of rows read and what was lost. A published run that
+/// would now be held is published there all the same, so that the draft is what `--accept` would give.
 async fn replay(
     db: &mut Db,
     context: &Context,
@@ -176,25 +176,24 @@ async fn replay(
     runs: &[KnownRun],
     purpose: Purpose,
     rebuilt: &mut Rebuilt,
-    losses: &mut Losses,
-) -> Result<u64> {
+) -> Result<(u64, Losses)> {
     let is_dry = matches!(purpose, Purpose::Reparse(Reparse { dry_run: true, .. }));
-    let (mut rows_read, mut dead_rows) = (0, 0);
-    for run in runs {
+    let (mut rows_read, mut dead_rows, mut staged) = (0, 0, Runs::default());
+    for (place, run) in runs.iter().enumerate() {
         if !run.is_archived {
             let error = format!("run {} is missing from the store", run.id);
             let row = RunRow::new(&context.source.name, run.id, Command::Run, run.id.start(), Status::Failed);
             target.ledger.write_run(db, row.with("error", &*error)).await?;
-            losses.runs.insert(run.id, error);
+            staged.losses.runs.insert(run.id, error);
             continue;
         }
         // A run is closed before it is judged, so one that was judged and has no end has lost it.
         let was_closed = run.judged_with().is_some();
         if was_closed && context.archive.end(run.id).await?.is_none() {
-            losses.runs.insert(run.id, format!("the end.json of run {} is missing from the store", run.id));
+            staged.losses.runs.insert(run.id, format!("the end.json of run {} is missing from the store", run.id));
         }
         let mut end = end_of(context, run.id, !is_dry && !was_closed).await?;
-        let stage = stage_run(db, context, run.id, &mut end, losses).await?;
+        let stage = staged.stage(db, context, run.id, &mut end, runs.get(place + 1).map(|next| next.id)).await?;
         // A late run may give a later one a different past. That one is then held, as it would have been in order.
         let is_only_reordered = |report: &RunReport| {
             matches!(purpose, Purpose::Load)
@@ -235,7 +234,7 @@ async fn replay(
             Purpose::Load => rebuilt.reports.push(report),
         }
     }
-    Ok(rows_read)
+    Ok((rows_read, staged.losses))
 }
 
 /// An acceptance is for what its giver saw. Another parser may trip other gates, or read far fewer rows.

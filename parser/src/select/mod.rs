@@ -3,13 +3,14 @@
 mod steps;
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use creel_shared::project::{Find, Outside, Selector};
 use creel_shared::reading::{Inherited, Reason};
-use creel_shared::response::{Fetch, Response};
+use creel_shared::response::{Fetch, Headers, Response};
 use creel_shared::text::excerpt;
+use jiff::Timestamp;
 use serde_json::Value as Json;
 
 use crate::body::Body;
@@ -55,6 +56,7 @@ pub struct Selection<'a> {
     pub page: Scope<'static>,
     /// The last text that `json` parsed: the columns of a table tend to read one large script.
     embedded: RefCell<Option<(String, Rc<Json>)>>,
+    has_read_moment: Rc<Cell<bool>>,
 }
 
 impl<'a> Selection<'a> {
@@ -67,7 +69,26 @@ impl<'a> Selection<'a> {
             member: None,
             page: Scope::new(Item::Page, None),
             embedded: RefCell::new(None),
+            has_read_moment: Rc::default(),
         }
+    }
+
+    /// The same response, with another body that was made of it.
+    pub fn of_body(&self, body: &'a Body<'a>) -> Self {
+        Self {
+            has_read_moment: self.has_read_moment.clone(),
+            ..Self::new(self.fetch, self.response, body, self.inherited)
+        }
+    }
+
+    /// The fetch time and the headers, which differ between two fetches of one body.
+    pub fn moment(&self) -> (Timestamp, &'a Headers) {
+        self.has_read_moment.set(true);
+        (self.fetch.received_at(), &self.response.headers)
+    }
+
+    pub fn has_read_moment(&self) -> bool {
+        self.has_read_moment.get()
     }
 
     pub fn finds_in<'s>(&'s self, scope: &'s Scope<'s>, selector: &'s Selector) -> bool {

@@ -125,7 +125,7 @@ impl<'a> Selection<'a> {
         Some(Item::Text(match meta {
             Meta::Url => Text::new(shown(self.fetch.final_url())),
             Meta::ParentUrl => Text::new(shown(self.inherited.parent.as_ref()?)),
-            Meta::FetchedAt => Text::new(self.fetch.received_at().to_string()),
+            Meta::FetchedAt => Text::new(self.moment().0.to_string()),
             Meta::WindowStart => {
                 // With its own offset, so that a `date` column has the day that the source means.
                 let start = self.fetch.span()?.write(Edge::Start, Some("%Y-%m-%dT%H:%M:%S%.f%:z"))?;
@@ -133,7 +133,7 @@ impl<'a> Selection<'a> {
             }
             Meta::ContentHash => Text::new(self.response.hash.to_string()),
             Meta::Member => Text::new(self.member?),
-            Meta::Header(name) => Text::new(self.response.headers.get(name)?),
+            Meta::Header(name) => Text::new(self.moment().1.get(name)?),
             Meta::Carry { name, .. } => return carry::item(&self.inherited.carry, name),
         }))
     }

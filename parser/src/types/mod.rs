@@ -20,6 +20,10 @@ use crate::item::Item;
 use crate::select::Selection;
 use crate::text::Text;
 
+#[rustfmt::skip]
+const BOOLEANS: [(&str, bool); 8] =
+    [("true", true), ("false", false), ("yes", true), ("no", false), ("y", true), ("n", false), ("1", true), ("0", false)];
+
 /// Why a value was not read, and what would settle it.
 #[derive(Debug, Clone)]
 pub struct Refusal {
@@ -82,14 +86,11 @@ fn read_text(column: &Column, found: &Text, marks: &mut Marks, page: Option<&Sel
         )),
         Type::Integer | Type::Decimal => fit(column, text, number::read(text, column.into(), marks)?, scale),
         Type::Money => fit(column, text, money::read(text, column.into(), marks)?, scale),
-        Type::Boolean => match text.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "y" | "1" => Ok(Value::Boolean(true)),
-            "false" | "no" | "n" | "0" => Ok(Value::Boolean(false)),
-            _ => Err(Refusal::of(text, Reason::BadBoolean, "is not true, false, yes, no, y, n, 1 or 0; use `map`")),
+        Type::Boolean => match BOOLEANS.iter().find(|(word, _)| word.eq_ignore_ascii_case(text)) {
+            Some(&(_, truth)) => Ok(Value::Boolean(truth)),
+            None => Err(Refusal::of(text, Reason::BadBoolean, "is not true, false, yes, no, y, n, 1 or 0; use `map`")),
         },
-        Type::Date | Type::Timestamp => {
-            time::read(column, column.format.as_ref(), text, page.map(|page| page.fetch.received_at()))
-        }
+        Type::Date | Type::Timestamp => time::read(column, column.format.as_ref(), text, page),
         Type::Url => match page.map_or_else(|| Url::parse(text), |page| page.body.resolve(text)) {
             Ok(url) => Ok(Value::Text(creel_shared::secret::shown(&url).into_owned())),
             Err(why) => Err(Refusal::of(text, Reason::BadUrl, &format!("is not a URL: {why}"))),

@@ -38,7 +38,7 @@ impl Member {
     ) -> Result<T, String> {
         let (page, needs) = (zip.body.page, Needs::of(zip.body.page, [table].into_iter()));
         let within = |body: &Body| {
-            let mut selection = Selection::new(zip.fetch, zip.response, body, zip.inherited);
+            let mut selection = zip.of_body(body);
             selection.member = Some(&self.name);
             look(&selection)
         };

@@ -4,6 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Scrubber, carried};
+use crate::archive::ContentHash;
 use crate::payload::Payload;
 use crate::project::{Ruling, Source};
 use crate::reading::{Inherited, Link, ParserVersion, Reader, Reading, Record, Verdict};
@@ -49,6 +50,10 @@ impl<R> ScrubbingReader<R> {
 impl<R: Reader> Reader for ScrubbingReader<R> {
     fn version(&self) -> &ParserVersion {
         self.parser.version()
+    }
+
+    fn likeness(&self, fetch: &Fetch, inherited: &Inherited) -> Option<ContentHash> {
+        self.parser.likeness(fetch, inherited)
     }
 
     fn ruling(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Option<Ruling> {

@@ -17,12 +17,15 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
 use super::{Refusal, number};
+use crate::select::Selection;
 
 /// The zone names that RFC 2822 defines. It takes any other for UTC, which for `CEST` is two hours wrong.
 const RFC_2822_ZONES: [&str; 12] = ["UT", "UTC", "GMT", "Z", "EST", "EDT", "CST", "CDT", "MST", "MDT", "PST", "PDT"];
 
 /// No date is longer, so a selector that caught a whole page is refused at once.
 const LONGEST: usize = 400;
+/// 0001-01-01 in UTC, counted from 1970.
+const YEAR_ONE_MICROSECONDS: i64 = -62_135_596_800_000_000;
 
 enum Moment {
     /// A calendar and clock, with the zone if the text gave one.
@@ -30,22 +33,22 @@ enum Moment {
     Instant(Timestamp),
 }
 
-/// `now` is the fetch time. Without it, "3 days ago" is no date.
+/// Without a page, and so a fetch time, "3 days ago" is no date.
 pub fn read(
     column: &Column,
     format: Option<&TimeFormat>,
     text: &str,
-    now: Option<Timestamp>,
+    page: Option<&Selection>,
 ) -> Result<Value, Refusal> {
     let bad = |what: &str| Refusal::of(text, Reason::BadDate, what);
     let language = column.language.as_deref().unwrap_or_else(|| Language::english());
-    let relative = || relative::read(text, &now?.to_zoned_datetime(column.timezone.clone()));
+    let relative = || relative::read(text, &page?.moment().0.to_zoned_datetime(column.timezone.clone()));
     let moment = match format {
         _ if text.len() > LONGEST => Err(bad("is too long for a date; narrow it with `regex`")),
         Some(TimeFormat::Unix) => unix(text, 1_000_000).ok_or_else(|| bad(r#"does not fit format = "unix""#)),
         Some(TimeFormat::UnixMs) => unix(text, 1000).ok_or_else(|| bad(r#"does not fit format = "unix_ms""#)),
         Some(TimeFormat::Serial) => serial(text).ok_or_else(|| bad(r#"does not fit format = "serial""#)),
-        None if text.split('.').next().is_some_and(|days| days.len() == 5) && serial(text).is_some() => {
+        None if text.bytes().take(6).take_while(|byte| *byte != b'.').count() == 5 && serial(text).is_some() => {
             Err(bad(r#"is a number; if it counts days as a spreadsheet does, set format = "serial""#))
         }
         Some(TimeFormat::Strftime(format)) => formatted::read(text, format, language)
@@ -66,22 +69,22 @@ pub fn read(
 }
 
 fn value(column: &Column, moment: Moment) -> Option<Value> {
-    let (value, year) = if column.kind == Type::Date {
+    let (value, is_in_era) = if column.kind == Type::Date {
         let date = match moment {
             Moment::Written(written, _) => written.date(),
             Moment::Instant(instant) => column.timezone.to_datetime(instant).date(),
         };
-        (Value::Date(date), date.year())
+        (Value::Date(date), date.year() >= 1)
     } else {
         let instant = match moment {
             Moment::Written(written, zone) => zone.as_ref().unwrap_or(&column.timezone).to_timestamp(written).ok()?,
             Moment::Instant(instant) => instant,
         };
         // Rounding down, also before 1970, drops the last digits of the time as it was written.
-        let instant = Timestamp::from_microsecond(instant.as_nanosecond().div_euclid(1000).try_into().ok()?).ok()?;
-        (Value::Timestamp(instant), Offset::UTC.to_datetime(instant).year())
+        let microseconds = instant.as_second() * 1_000_000 + i64::from(instant.subsec_nanosecond().div_euclid(1000));
+        (Value::Timestamp(Timestamp::from_microsecond(microseconds).ok()?), microseconds >= YEAR_ONE_MICROSECONDS)
     };
-    (year >= 1).then_some(value)
+    is_in_era.then_some(value)
 }
 
 fn unix(text: &str, microseconds_a_unit: u32) -> Option<Moment> {
@@ -110,8 +113,8 @@ fn iso(text: &str) -> Option<Moment> {
 }
 
 fn is_span_of_hours(text: &str, start: Time, offset: Offset) -> bool {
-    let has_seconds = text.rsplit_once('-').is_some_and(|(start, _)| start.matches(':').count() > 1);
-    text.contains(' ') && !has_seconds && -offset.seconds() > i32::from(start.hour()) * 3600
+    let has_seconds = || text.rsplit_once('-').is_some_and(|(start, _)| start.matches(':').count() > 1);
+    -offset.seconds() > i32::from(start.hour()) * 3600 && text.contains(' ') && !has_seconds()
 }
 
 fn rfc_2822(text: &str) -> Option<Moment> {
@@ -130,5 +133,11 @@ fn is_day_and_month_in_either_order(text: &str) -> bool {
         matches!(parts.as_slice(), [a, b, year] if a.len() <= 2 && b.len() <= 2 && matches!(year.len(), 2 | 4))
             && parts.iter().all(|part| part.parse::<u16>().is_ok())
     };
-    text.contains(['/', '.', '-']) && text.replace(". ", ".").split([' ', ',', 'T']).take(3).any(is_numeric)
+    let marks = |text: &[u8]| text.iter().filter(|byte| matches!(byte, b'/' | b'.' | b'-')).count();
+    // Such a date has two marks, and an ISO date's own two follow a part that is too long.
+    let rest = match text.as_bytes() {
+        [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'-', b'0'..=b'9', b'0'..=b'9', b'-', rest @ ..] => rest,
+        all => all,
+    };
+    marks(rest) > 1 && text.replace(". ", ".").split([' ', ',', 'T']).take(3).any(is_numeric)
 }
