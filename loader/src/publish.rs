@@ -131,7 +131,7 @@ impl<'a> Closed<'a> {
                 overtaken: &overtaken,
                 window: self.end.window.as_ref(),
                 ledger: target.ledger,
-                masks: &self.stage.tallies[layout.place].masks,
+                tally: &self.stage.tallies[layout.place],
             };
             let plan = self.judge(db, &merge, table, report).await.map_err(|error| error.in_table(&layout.name()))?;
             planned.push((merge, plan));

@@ -25,6 +25,12 @@ pub fn array(texts: impl IntoIterator<Item = impl ToString>) -> String {
     format!("ARRAY[{}]::text[]", Vec::from_iter(texts.into_iter().map(literal)).join(", "))
 }
 
+/// Analyses `tables` on 3,000 rows each. That tells the planner their sizes at a tenth of the usual cost.
+pub fn sample(tables: &str) -> String {
+    let target = "SET LOCAL default_statistics_target";
+    format!("{target} = 10; ANALYZE {tables}; {target} TO DEFAULT;")
+}
+
 /// A string constant. The `E` form reads the same whatever `standard_conforming_strings` is.
 pub fn quoted(text: impl ToString) -> String {
     format!("E'{}'", text.to_string().replace('\\', "\\\\").replace('\'', "''"))

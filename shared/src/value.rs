@@ -64,6 +64,7 @@ impl Value {
     /// A text that two values of one column share exactly when they are equal.
     pub fn canonical(&self) -> String {
         match self {
+            Self::Text(text) => text.clone(),
             Self::Decimal(number) => number.normalized().to_plain_string(),
             Self::List(_, values) => serde_json::Value::from_iter(values.iter().map(Self::canonical)).to_string(),
             other => other.to_string(),

@@ -20,6 +20,9 @@ timezone = 'UTC'
 log_timezone = 'UTC'
 fsync = on
 max_wal_size = 2GB
+# A large load leaves the writing of its log to another process, and so to another core.
+wal_buffers = 64MB
+wal_writer_delay = 10ms
 log_checkpoints = off
 # The role is called creel, so by default a user's own tables would land in that schema.
 search_path = 'public, creel'

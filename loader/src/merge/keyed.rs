@@ -25,7 +25,7 @@ pub(super) fn drop_losers(merge: &Merge) -> String {
             SELECT s.ctid AS place, row_number() OVER w AS rank,
                 {is_tie} AND ROW({values}) IS DISTINCT FROM ROW({winners}) AS conflicts
             FROM {staged} s JOIN {PAGES} p ON p.line = s._creel_line
-            WHERE ({staged_key}) IN (SELECT {key} FROM {staged} GROUP BY {key} HAVING count(*) > 1)
+            WHERE ({staged_key}) IN (SELECT {key} FROM {staged} WHERE _creel_may_repeat)
             WINDOW w AS (PARTITION BY {staged_key} ORDER BY {order}),
                 rivals AS (PARTITION BY {staged_key}, CASE WHEN p.is_file THEN p.line END ORDER BY {order})
         ), dropped AS (
@@ -136,18 +136,18 @@ pub(super) fn apply(merge: &Merge, plan: &Plan) -> String {
         sql += &format!("UPDATE {current} o SET {} FROM {changes} n WHERE {is_updated};", stored.assign_from("n"));
     }
     if plan.new > 0 {
-        sql += &merge.insert_new();
+        sql += &merge.insert_new(plan);
     }
     if layout.table.load.removes_absent() {
-        sql += &record_moves(merge);
+        sql += &record_moves(merge, plan);
     }
     sql
 }
 
 /// Notes the request that each listed row was seen in, where the merged row does not already say so.
-fn record_moves(merge: &Merge) -> String {
+fn record_moves(merge: &Merge, plan: &Plan) -> String {
     let Merge { layout, into, .. } = merge;
-    let (Relations { current, homes, .. }, changes, key) = (into, layout.changes(), layout.key());
+    let (Relations { current, homes, .. }, changes, key) = (into, merge.listed(plan), layout.key());
     let run = literal(merge.run);
     format!(
         "UPDATE {homes} h SET _creel_to = {run} FROM {changes} n
@@ -175,6 +175,14 @@ fn is_stale(merge: &Merge) -> String {
 
 fn order_column<'a>(merge: &Merge<'a>) -> Option<&'a Column> {
     merge.layout.table.columns.get(merge.layout.table.order_by?)
+}
+
+/// An `ORDER BY` for the rows `alias`, or nothing where they have no key. Bytes sort several times faster than a
+/// locale's letters, and in nearly the same order.
+pub(super) fn in_key_order(merge: &Merge, alias: &str) -> String {
+    let table = merge.layout.table;
+    let key: Vec<_> = table.key.iter().map(|&place| ordered(alias, &table.columns[place])).collect();
+    if key.is_empty() { String::new() } else { format!("ORDER BY {}", key.join(", ")) }
 }
 
 /// Text is ordered by its bytes, so that a rebuild on a server with another locale picks the same winner.

@@ -62,7 +62,7 @@ pub(super) fn plan(merge: &Merge) -> String {
     }
     if merge.removes() {
         // The closest likeness chooses first, in an order that does not depend on which page arrived first.
-        let mut masks: Vec<_> = merge.masks.iter().enumerate().collect();
+        let mut masks: Vec<_> = merge.tally.masks.iter().enumerate().collect();
         masks.sort_by_key(|(_, readable)| (std::cmp::Reverse(readable.len()), *readable));
         for (mask, readable) in masks {
             sql += &keep_lookalikes(merge, mask, layout.pick(readable));
@@ -110,7 +110,7 @@ fn keep_lookalikes(merge: &Merge, mask: usize, readable: Columns) -> String {
 
 pub(super) fn apply(merge: &Merge, plan: &Plan) -> String {
     let Merge { layout, into, .. } = merge;
-    let (Relations { current, homes, .. }, changes) = (into, layout.changes());
+    let (Relations { current, homes, .. }, changes) = (into, merge.listed(plan));
     let mut sql = String::new();
     if plan.gone > 0 {
         // A replaced row ends when its page was fetched again, which is when its successors begin.
@@ -131,10 +131,10 @@ pub(super) fn apply(merge: &Merge, plan: &Plan) -> String {
     }
     if plan.new > 0 {
         let response = layout.home_key();
-        sql += &merge.insert_new();
+        sql += &merge.insert_new(plan);
         sql += &format!(
             r#"INSERT INTO {homes} ({response}, _creel_page, _creel_from)
-            SELECT {response}, min(_creel_page COLLATE "C"), _run_id FROM {changes}
+            SELECT {response}, min(_creel_page COLLATE "C"), _run_id FROM {changes} n
             WHERE _creel_change = 'new' AND _creel_page <> _url GROUP BY {response};"#
         );
     }

@@ -2,23 +2,24 @@
 //!
 //! `plan` writes one row into the changes table for each row that would be touched, and touches none.
 //! `apply` carries those changes out. A row that is not in the changes table is never rewritten.
+//! Where the table is empty every row is new, so none is listed, and they go straight from staging.
 
 mod keyed;
 mod keyless;
+mod unchanged;
 mod windowed;
 
 use creel_shared::project::Load;
 use creel_shared::reading::ParserVersion;
 use creel_shared::run_id::RunId;
 use creel_shared::window::Window;
-use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use crate::db::{Db, Result};
 use crate::layout::{Layout, Relations};
 use crate::ledger::Ledger;
-use crate::sql::{Columns, literal};
-use crate::stage::{PAGES, SHELTERED};
+use crate::sql::{Columns, literal, sample};
+use crate::stage::{PAGES, SHELTERED, Tally};
 
 pub(crate) struct Merge<'a> {
     pub layout: Layout<'a>,
@@ -34,7 +35,7 @@ pub(crate) struct Merge<'a> {
     pub overtaken: &'a [i32],
     pub window: Option<&'a Window>,
     pub ledger: Ledger,
-    pub masks: &'a IndexSet<Vec<usize>>,
+    pub tally: &'a Tally,
 }
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -54,21 +55,30 @@ pub(crate) struct Plan {
     /// Rows that are absent and stay all the same.
     pub kept: u64,
     listed: u64,
+    is_into_empty: bool,
 }
 
 impl Merge<'_> {
     pub async fn plan(&self, db: &mut Db) -> Result<Plan> {
         let Self { layout, .. } = self;
-        let joined = layout.key().and(&["_creel_line"]);
-        db.run(format!("ANALYZE {} ({joined}), {} (_creel_mask)", layout.staged(), layout.refused())).await?;
-        let overtaken = self.drop_overtaken(db).await?;
-        let [losers, conflicting] = if layout.is_keyed() { db.counts(keyed::drop_losers(self)).await? } else { [0, 0] };
+        let is_into_empty = !db.exists(&format!("SELECT FROM {}", self.into.current)).await?;
+        self.stage_what_may_differ(db, is_into_empty).await?;
+        let joined = layout.key().and(&["_creel_line", "_creel_may_repeat"]);
+        db.run(sample(&format!("{} ({joined}), {} (_creel_mask)", layout.staged(), layout.refused()))).await?;
+        let stale = self.drop_overtaken(db).await?;
+        let [losers, conflicting] =
+            if self.tally.may_repeat { db.counts(keyed::drop_losers(self)).await? } else { [0, 0] };
+        let plan = Plan { losers, conflicting, stale, ..Plan::default() };
+        if is_into_empty {
+            let new = self.tally.good - stale - losers;
+            return Ok(Plan { new, listed: new, is_into_empty, ..plan });
+        }
         db.run(if layout.is_keyed() { keyed::plan(self) } else { keyless::plan(self) }).await?;
         let count = |change| format!("count(*) FILTER (WHERE _creel_change = '{change}')");
         let counts = ["new", "changed", "touched", "stale", "deferred", "gone", "kept"].map(count).join(", ");
         let [new, changed, touched, stale, deferred, gone, kept, listed] =
             db.counts(format!("SELECT {counts}, count(*) FROM {}", layout.changes())).await?;
-        Ok(Plan { losers, conflicting, new, changed, touched, stale: stale + overtaken, deferred, gone, kept, listed })
+        Ok(Plan { new, changed, touched, stale: stale + plan.stale, deferred, gone, kept, listed, ..plan })
     }
 
     /// What an overtaken page said is out of date. Facts do not age, and `order_by` knows better than the clock.
@@ -91,7 +101,9 @@ impl Merge<'_> {
         if plan.listed == 0 {
             return Ok(());
         }
-        db.run(format!("ANALYZE {} ({})", layout.changes(), layout.key().and(&["_creel_change"]))).await?;
+        if !plan.is_into_empty {
+            db.run(sample(&format!("{} ({})", layout.changes(), layout.key().and(&["_creel_change"])))).await?;
+        }
         db.run(if layout.is_keyed() { keyed::apply(self, plan) } else { keyless::apply(self, plan) }).await?;
         refresh_statistics(db, layout, into, plan.new + plan.gone).await
     }
@@ -103,14 +115,26 @@ impl Merge<'_> {
 
     /// The staged rows with their lineage and request.
     fn fresh(&self) -> String {
+        self.with_lineage(&self.layout.staged())
+    }
+
+    fn with_lineage(&self, staged: &str) -> String {
         format!(
             "(SELECT s.*, p.url AS _url, p.fetched_at AS _fetched_at, p.status AS _status, p.raw_key AS _raw_key,
                  {} AS _run_id, {} AS _parser_version, p.request AS _creel_page
-              FROM {} s JOIN {PAGES} p ON p.line = s._creel_line)",
+              FROM {staged} s JOIN {PAGES} p ON p.line = s._creel_line)",
             literal(self.run),
             literal(self.version),
-            self.layout.staged(),
         )
+    }
+
+    /// The rows that a plan changes, each with its `_creel_change`.
+    fn listed(&self, plan: &Plan) -> String {
+        if plan.is_into_empty {
+            format!("(SELECT *, 'new'::text AS _creel_change FROM {} n)", self.fresh())
+        } else {
+            self.layout.changes()
+        }
     }
 
     /// The table's rows, with their `_creel_tid`, that have the same scope as one of `rows`.
@@ -144,12 +168,21 @@ impl Merge<'_> {
         format!("{}::timestamptz", literal(self.seen_at))
     }
 
-    fn insert_new(&self) -> String {
-        let stored = self.layout.stored();
-        format!(
-            "INSERT INTO {} ({stored}) SELECT {stored} FROM {} WHERE _creel_change = 'new';",
-            self.into.current,
-            self.layout.changes(),
+    /// In the order of their keys, so that the key's index is filled page by page and need not fit in memory.
+    fn insert_new(&self, plan: &Plan) -> String {
+        let (layout, stored, in_order) = (&self.layout, self.layout.stored(), keyed::in_key_order(self, "n"));
+        let (sorted, rows) = if plan.is_into_empty {
+            // Sorted before they take on their lineage, which may double their size.
+            (
+                layout.staged(),
+                format!("{} n", self.with_lineage(&format!("(SELECT * FROM {} n {in_order})", layout.staged()))),
+            )
+        } else {
+            (layout.changes(), format!("{} n WHERE _creel_change = 'new' {in_order}", layout.changes()))
+        };
+        with_memory_to_sort(
+            &sorted,
+            &format!("INSERT INTO {} ({stored}) SELECT {stored} FROM {rows}", self.into.current),
         )
     }
 
@@ -170,13 +203,26 @@ impl Merge<'_> {
     }
 }
 
+/// Runs `statement` with the least `work_mem` that sorts `table` in one merge, between 8 and 64 MiB.
+/// Short runs sort within the processor's cache, which nearly halves the time.
+fn with_memory_to_sort(table: &str, statement: &str) -> String {
+    let kibibytes =
+        format!("least(greatest(sqrt(pg_relation_size({}::regclass) / 2), 8192), 65536)::int", literal(table));
+    format!(
+        "SELECT set_config('creel.work_mem', current_setting('work_mem'), true);
+         SELECT set_config('work_mem', {kibibytes}::text, true);
+         {statement};
+         SELECT set_config('work_mem', current_setting('creel.work_mem'), true);"
+    )
+}
+
 /// Autovacuum never sees a draft, and reaches a live table too late for the next run of the same command.
 pub(crate) async fn refresh_statistics(db: &mut Db, layout: &Layout<'_>, into: &Relations, changed: u64) -> Result<()> {
     let current = &into.current;
     let is_outdated =
         format!("SELECT FROM pg_class WHERE oid = {}::regclass AND {changed} > reltuples / 2", literal(current));
     if changed > 0 && layout.is_keyed() && db.exists(&is_outdated).await? {
-        db.run(format!("ANALYZE {current} ({})", layout.key())).await?;
+        db.run(sample(&format!("{current} ({})", layout.key()))).await?;
     }
     Ok(())
 }

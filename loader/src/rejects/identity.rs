@@ -7,24 +7,24 @@ use creel_shared::reading::Reject;
 use creel_shared::value::Value;
 
 /// A hash of texts in which their boundaries count.
-struct Digest(blake3::Hasher);
+struct Digest(Vec<u8>);
 
 impl Digest {
     fn new(domain: &str) -> Self {
-        let mut digest = Self(blake3::Hasher::new());
+        let mut digest = Self(Vec::with_capacity(blake3::BLOCK_LEN));
         digest.add(domain);
         digest
     }
 
     fn add(&mut self, text: &str) -> &mut Self {
-        self.0.update(&(text.len() as u64).to_le_bytes()).update(text.as_bytes());
+        self.0.extend((text.len() as u64).to_le_bytes());
+        self.0.extend(text.as_bytes());
         self
     }
 
     fn finish(&self) -> i64 {
-        let mut bytes = [0; 8];
-        self.0.finalize_xof().fill(&mut bytes);
-        i64::from_be_bytes(bytes)
+        let hash = blake3::hash(&self.0);
+        i64::from_be_bytes(std::array::from_fn(|place| hash.as_bytes()[place]))
     }
 }
 

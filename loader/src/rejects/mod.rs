@@ -6,6 +6,7 @@ mod queue;
 use creel_shared::project::Load;
 use creel_shared::run_id::RunId;
 pub use queue::{QueuedReject, RejectFilter, RejectStatus};
+use sqlx::Row;
 
 use crate::db::{Db, Result};
 use crate::layout::Layout;
@@ -39,14 +40,33 @@ pub(crate) async fn record(db: &mut Db, ledger: Ledger, source: &str, run: RunId
     db.run(sql).await.map(drop)
 }
 
+/// The rejects `r` of a table that are open.
+fn is_pending(Layout { source, table, .. }: &Layout) -> String {
+    format!("r.source = {} AND r.table_name = {} AND r.status = 'pending'", literal(&source.name), literal(&table.name))
+}
+
+/// What [`close_fixed`] looks for in staging: up to `most` row ids, and the lines of the pages that those name.
+pub(crate) async fn sought(
+    db: &mut Db,
+    ledger: Ledger,
+    layout: &Layout<'_>,
+    most: usize,
+) -> Result<(Vec<i64>, Vec<i32>)> {
+    let sql = format!(
+        "WITH ids AS (SELECT DISTINCT row_id FROM {} r WHERE {} AND row_id IS NOT NULL LIMIT {most})
+         SELECT ARRAY(TABLE ids), ARRAY(SELECT line FROM {PAGES} WHERE request_id IN (TABLE ids))",
+        ledger.rejects,
+        is_pending(layout),
+    );
+    let row = db.row(sql).await?;
+    Ok((row.try_get(0)?, row.try_get(1)?))
+}
+
 /// Closes the pending rejects whose row a published run has read: by its key, or where it had none, by its
 /// page. In an `append` table a page moves on, so that its next reading says nothing of an earlier row.
 pub(crate) async fn close_fixed(db: &mut Db, ledger: Ledger, layout: &Layout<'_>, run: RunId) -> Result<()> {
-    let Layout { source, table, .. } = layout;
-    let rejects = ledger.rejects;
-    let (source, name) = (literal(&source.name), literal(&table.name));
-    let is_pending = format!("r.source = {source} AND r.table_name = {name} AND r.status = 'pending'");
-    if table.load == Load::Append || !db.exists(&format!("SELECT FROM {rejects} r WHERE {is_pending}")).await? {
+    let (rejects, is_pending) = (ledger.rejects, is_pending(layout));
+    if layout.table.load == Load::Append || !db.exists(&format!("SELECT FROM {rejects} r WHERE {is_pending}")).await? {
         return Ok(());
     }
     let sql = format!(

@@ -11,9 +11,10 @@ use tokio::sync::mpsc;
 
 use crate::weight;
 
-const BATCH_BYTES: usize = 512 << 10;
+/// Small enough to stay in the processor's cache.
+const BATCH_BYTES: usize = 128 << 10;
 /// Enough for the parser to go on for as long as one COPY takes.
-const BATCHES_WAITING: usize = 8;
+const BATCHES_WAITING: usize = 32;
 
 enum Message {
     Records(Vec<Record>),

@@ -2,11 +2,15 @@
 //!
 //! Nothing here touches a table that anyone else can see, and no transaction stays open.
 
+mod aside;
 mod batches;
 mod emptiness;
 mod files;
+mod matching;
 mod names;
 mod records;
+mod repeats;
+mod scratch;
 mod tally;
 
 use std::collections::BTreeSet;
@@ -21,6 +25,8 @@ use creel_shared::run_id::RunId;
 use creel_shared::secret::shown;
 use jiff::Timestamp;
 
+use self::aside::Aside;
+pub(crate) use self::aside::MOST_NEEDED;
 use self::files::Files;
 use self::names::Names;
 use self::records::Origin;
@@ -32,6 +38,7 @@ use crate::decisions::Decisions;
 use crate::layout::Layout;
 use crate::rejects::identity;
 use crate::report::MissedPage;
+use crate::sql::sample;
 
 pub(crate) const PAGES: &str = "pg_temp.creel_pages";
 pub(crate) const REJECTED: &str = "pg_temp.creel_rejected";
@@ -53,7 +60,8 @@ pub(crate) async fn create_tables(db: &mut Db, source: &Source) -> Result<()> {
     for layout in Layout::all(source) {
         let (declared, stored) = (layout.definitions(&layout.declared()), layout.definitions(&layout.stored()));
         sql += &format!(
-            "CREATE TEMP TABLE {} (_creel_line integer, _creel_position bigint, _creel_row bigint, _flags text[], {declared});
+            "CREATE TEMP TABLE {} (_creel_line integer, _creel_position bigint, _creel_row bigint,
+                 _creel_may_repeat boolean, _flags text[], {declared});
              CREATE TEMP TABLE {} (_creel_page text, _creel_mask integer, {declared});
              CREATE TEMP TABLE {} ({stored}, _creel_page text, _creel_tid tid, _creel_change text);",
             layout.staged(),
@@ -97,10 +105,14 @@ impl Stage {
             tables.collect::<Vec<_>>().join(", ")
         ))
         .await?;
+        let mut tallies = Vec::new();
+        for layout in &layouts {
+            tallies.push(Tally::new(layout, Aside::start(db, layout).await?));
+        }
         Ok(Self {
             run,
             coverage: Coverage::new(hosts.clone()),
-            tallies: layouts.iter().map(Tally::new).collect(),
+            tallies,
             last_fetched_at: run.start(),
             ignored: 0,
             elapsed: Duration::ZERO,
@@ -212,7 +224,7 @@ impl Stage {
         }
         covered.missed.sort();
         covered.missed.truncate(EXAMPLES);
-        db.run(format!("ANALYZE {PAGES} (line), {REJECTED} (line), {SHELTERED}")).await?;
+        db.run(sample(&format!("{PAGES} (line), {REJECTED} (line), {SHELTERED}"))).await?;
         self.elapsed = self.began.elapsed();
         Ok(covered)
     }

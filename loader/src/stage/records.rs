@@ -1,7 +1,7 @@
 //! Staging the records that one page has for one table, whether they are held or stream.
 
 use creel_shared::project::{Load, Table};
-use creel_shared::reading::{Reason, Record, Reject, Row};
+use creel_shared::reading::{Reason, Record, Reject};
 use creel_shared::records::{Records, TableReading};
 use creel_shared::response::Fetch;
 use creel_shared::secret::shown;
@@ -59,21 +59,18 @@ impl Stage {
         at: &mut Origin<'_>,
         records: &[Record],
     ) -> Result<()> {
+        let rows = records.iter().filter_map(|record| if let Record::Row(row) = record { Some(row) } else { None });
+        let mut keys = self.tallies[at.table_place].note_keys(at.table, rows).into_iter();
         for record in records {
             match record {
-                Record::Row(row) => self.push_row(db, at, row).await?,
+                Record::Row(row) => {
+                    self.tallies[at.table_place].push_row(db, at, keys.next().unwrap_or_default(), row).await?
+                }
                 Record::Rejected(reject) => self.push_reject(db, decisions, at, reject).await?,
             }
             at.position += 1;
         }
         Ok(())
-    }
-
-    async fn push_row(&mut self, db: &mut Db, origin: &Origin<'_>, row: &Row) -> Result<()> {
-        let tally = &mut self.tallies[origin.table_place];
-        tally.count_row(row);
-        let row_id = identity::of_key(origin.table, &row.cells);
-        tally.staged.push(db, &[&origin.line, &origin.position, &row_id, &row.flags], &row.cells).await
     }
 
     async fn push_reject(
@@ -105,10 +102,11 @@ impl Stage {
         self.rejected.push(db, &fields, &[]).await?;
 
         let is_exempted = decisions.exempted.contains_key(&id);
-        if is_exempted && reject.faults().all(|fault| fault.reason == Reason::Rule) {
-            return self.push_row(db, at, &reject.row).await;
-        }
         let tally = &mut self.tallies[at.table_place];
+        if is_exempted && reject.faults().all(|fault| fault.reason == Reason::Rule) {
+            let key = tally.note_keys(table, [&reject.row].into_iter()).pop().unwrap_or_default();
+            return tally.push_row(db, at, key, &reject.row).await;
+        }
         if is_exempted {
             tally.exempted += 1;
         } else {

@@ -1,17 +1,23 @@
 //! One table's staged rows, and what was counted on the way. Each record that was read is good, filtered or rejected.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use creel_shared::project::Table;
 use creel_shared::reading::{Reason, Reject, Row};
 use creel_shared::records::TableReading;
 use indexmap::IndexSet;
 
+use super::aside::Aside;
 use super::emptiness::Emptiness;
-use crate::copy::CopyBuffer;
+use super::records::Origin;
+use super::repeats::Repeats;
+use crate::copy::{CopyBuffer, Field};
 use crate::coverage::Covered;
+use crate::db::{Db, Result};
 use crate::drift::Names;
 use crate::layout::Layout;
+use crate::rejects::identity;
 use crate::report::{Fill, RejectGroup};
 
 pub(crate) struct Tally {
@@ -27,16 +33,27 @@ pub(crate) struct Tally {
     /// The sets of columns that could be read of refused rows. `_creel_mask` is a place in this.
     pub masks: IndexSet<Vec<usize>>,
     pub fields: Names,
+    /// Some staged row has `_creel_may_repeat`. If none has, no two have one key.
+    pub may_repeat: bool,
     pub(super) emptiness: Emptiness,
     pub(super) staged: CopyBuffer,
     pub(super) refused: CopyBuffer,
+    /// Takes the good rows in place of `staged`, until the merge takes it.
+    aside: Mutex<Option<Aside>>,
+    repeats: Repeats,
     not_null: Vec<u64>,
     defaulted: Vec<u64>,
     groups: BTreeMap<(usize, Reason), RejectGroup>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Key {
+    id: Option<i64>,
+    may_repeat: bool,
+}
+
 impl Tally {
-    pub(super) fn new(layout: &Layout) -> Self {
+    pub(super) fn new(layout: &Layout, aside: Option<Aside>) -> Self {
         Self {
             read: 0,
             filtered: 0,
@@ -46,9 +63,12 @@ impl Tally {
             passed_over: 0,
             masks: IndexSet::new(),
             fields: Names::default(),
+            may_repeat: false,
             emptiness: Emptiness::new(layout),
             staged: CopyBuffer::new(&layout.staged()),
             refused: CopyBuffer::new(&layout.refused()),
+            aside: Mutex::new(aside),
+            repeats: Repeats::default(),
             not_null: vec![0; layout.table.columns.len()],
             defaulted: vec![0; layout.table.columns.len()],
             groups: BTreeMap::new(),
@@ -66,9 +86,34 @@ impl Tally {
         self.passed_over += reading.records.count() as u64 + reading.filtered;
     }
 
-    pub(super) fn count_row(&mut self, row: &Row) {
+    /// Takes many rows at once, since their misses of the processor's cache then overlap.
+    pub(super) fn note_keys<'a>(&mut self, table: &Table, rows: impl Iterator<Item = &'a Row>) -> Vec<Key> {
+        let unnoted = |row: &Row| Key { id: identity::of_key(table, &row.cells), may_repeat: false };
+        let mut keys: Vec<Key> = rows.map(unnoted).collect();
+        for key in &mut keys {
+            key.may_repeat = key.id.is_some_and(|id| self.repeats.note(id));
+            self.may_repeat |= key.may_repeat;
+        }
+        keys
+    }
+
+    pub(super) async fn push_row(&mut self, db: &mut Db, at: &Origin<'_>, key: Key, row: &Row) -> Result<()> {
         self.good += 1;
         self.not_null.iter_mut().zip(&row.cells).for_each(|(count, cell)| *count += u64::from(cell.is_some()));
+        let fields: [&(dyn Field + Sync); _] = [&at.line, &at.position, &key.id, &key.may_repeat, &row.flags];
+        match self.aside.get_mut().unwrap_or_else(PoisonError::into_inner) {
+            Some(aside) => {
+                // Even an unchanged row may beat another with its key.
+                key.id.filter(|_| key.may_repeat).into_iter().for_each(|id| aside.need(id));
+                aside.push(db, &fields, &row.cells).await
+            }
+            None => self.staged.push(db, &fields, &row.cells).await,
+        }
+    }
+
+    /// The good rows that are not in staging yet.
+    pub fn take_aside(&self) -> Option<Aside> {
+        self.aside.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     pub(super) fn count_reject(&mut self, column: &str, Reject { fault, .. }: &Reject, url: &str) {

@@ -1,8 +1,6 @@
-//! Rows in Postgres's binary COPY format, sent in batches.
-//!
-//! Each batch is a whole COPY. One connection can so fill several tables in turn, and no COPY is
-//! left open while a fetch waits.
+//! Values in Postgres's binary format.
 
+use bigdecimal::BigDecimal;
 use creel_shared::value::{Type, Value};
 use jiff::Timestamp;
 use jiff::civil::{Date, date};
@@ -10,15 +8,14 @@ use sqlx::postgres::PgArgumentBuffer;
 use sqlx::{Encode, Postgres};
 
 use crate::LoadError;
-use crate::db::{Db, Result};
+use crate::db::Result;
 
-const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
-const TRAILER: i16 = -1;
 const NULL: i32 = -1;
-const BATCH_BYTES: usize = 1 << 20;
 const POSTGRES_EPOCH: Date = date(2000, 1, 1);
 const POSTGRES_EPOCH_MICROSECONDS: i64 = 946_684_800_000_000;
 const JSONB_VERSION: u8 = 1;
+const NUMERIC_BASE: u64 = 10_000;
+const NUMERIC_NEGATIVE: i16 = 0x4000;
 
 /// Something that one column of a COPY can hold.
 pub(crate) trait Field {
@@ -29,43 +26,8 @@ pub(crate) trait Field {
     }
 }
 
-pub(crate) struct CopyBuffer {
-    table: String,
-    bytes: PgArgumentBuffer,
-}
-
-impl CopyBuffer {
-    pub fn new(table: &str) -> Self {
-        Self { table: table.to_owned(), bytes: PgArgumentBuffer::default() }
-    }
-
-    /// Adds a row of `fields` followed by `cells`, and sends the batch once it is full.
-    pub async fn push(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], cells: &[Option<Value>]) -> Result<()> {
-        if self.bytes.is_empty() {
-            self.bytes.extend(HEADER);
-        }
-        self.bytes.extend(((fields.len() + cells.len()) as i16).to_be_bytes());
-        fields.iter().try_for_each(|field| framed(&mut self.bytes, *field))?;
-        cells.iter().try_for_each(|cell| framed(&mut self.bytes, cell))?;
-        if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
-    }
-
-    pub async fn flush(&mut self, db: &mut Db) -> Result<()> {
-        if self.bytes.is_empty() {
-            return Ok(());
-        }
-        self.bytes.extend(TRAILER.to_be_bytes());
-        // `send` fails only when the connection has, so a COPY is never dropped half-way on a live one.
-        let mut copy = db.0.copy_in_raw(&format!("COPY {} FROM STDIN (FORMAT binary)", self.table)).await?;
-        copy.send(&self.bytes[..]).await?;
-        copy.finish().await?;
-        self.bytes.clear();
-        Ok(())
-    }
-}
-
 /// Writes a field after its length.
-fn framed(out: &mut PgArgumentBuffer, field: &dyn Field) -> Result<()> {
+pub(super) fn framed(out: &mut PgArgumentBuffer, field: &(impl Field + ?Sized)) -> Result<()> {
     let start = out.len();
     out.extend(NULL.to_be_bytes());
     if !field.is_null() {
@@ -98,7 +60,10 @@ impl<T: Field> Field for Option<T> {
 impl Field for &str {
     /// Postgres text cannot hold a NUL.
     fn write(&self, out: &mut PgArgumentBuffer) -> Result<()> {
-        self.split('\0').try_for_each(|part| put(out, part.as_bytes()))
+        match memchr::memchr(0, self.as_bytes()) {
+            None => put(out, self.as_bytes()),
+            Some(_) => put(out, self.replace('\0', "").as_bytes()),
+        }
     }
 }
 
@@ -130,6 +95,36 @@ impl Field for Timestamp {
     fn write(&self, out: &mut PgArgumentBuffer) -> Result<()> {
         (self.as_microsecond() - POSTGRES_EPOCH_MICROSECONDS).write(out)
     }
+}
+
+impl Field for BigDecimal {
+    fn write(&self, out: &mut PgArgumentBuffer) -> Result<()> {
+        match short_numeric(self, out) {
+            Some(()) => Ok(()),
+            None => Encode::<Postgres>::encode_by_ref(self, out).map(drop).map_err(unencodable),
+        }
+    }
+}
+
+/// Writes a number that fits a machine word, for which sqlx would allocate three times: the count of its digits in
+/// base 10,000, the power of the first, its sign, its decimal places, and those digits.
+fn short_numeric(number: &BigDecimal, out: &mut PgArgumentBuffer) -> Option<()> {
+    let (whole, scale) = number.as_bigint_and_scale();
+    let (whole, scale) = (i64::try_from(&*whole).ok()?, u8::try_from(scale).ok()?);
+    let mut rest = whole.unsigned_abs().checked_mul(10_u64.pow(u32::from(scale.wrapping_neg() % 4)))?;
+    let (mut digits, mut count) = ([0; 5], 0);
+    while rest > 0 {
+        digits[count] = (rest % NUMERIC_BASE) as i16;
+        (rest, count) = (rest / NUMERIC_BASE, count + 1);
+    }
+    let power = if count == 0 { 0 } else { count as i16 - 1 - i16::from(scale.div_ceil(4)) };
+    // With no zeros at the end it is spelt as Postgres spells it.
+    let digits = &digits[digits[..count].iter().take_while(|digit| **digit == 0).count()..count];
+    let sign = if whole < 0 { NUMERIC_NEGATIVE } else { 0 };
+    for part in [digits.len() as i16, power, sign, scale.into()].iter().chain(digits.iter().rev()) {
+        out.extend(part.to_be_bytes());
+    }
+    Some(())
 }
 
 impl Field for serde_json::Value {
@@ -167,7 +162,7 @@ impl Field for Value {
         match self {
             Self::Text(text) => text.write(out),
             Self::Integer(number) => number.write(out),
-            Self::Decimal(number) => Encode::<Postgres>::encode_by_ref(number, out).map(drop).map_err(unencodable),
+            Self::Decimal(number) => number.write(out),
             Self::Boolean(truth) => truth.write(out),
             Self::Date(date) => ((date.duration_since(POSTGRES_EPOCH).as_hours() / 24) as i32).write(out),
             Self::Timestamp(time) => time.write(out),

@@ -1,0 +1,104 @@
+//! Rows in Postgres's binary COPY format, sent in batches.
+//!
+//! Each batch is a whole COPY. One connection can so fill several tables in turn, and no COPY is
+//! left open while a fetch waits.
+
+mod field;
+
+use creel_shared::value::Value;
+use futures::TryStreamExt;
+use sqlx::postgres::PgArgumentBuffer;
+
+pub(crate) use self::field::Field;
+use self::field::framed;
+use crate::db::{Db, Result};
+
+const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+const TRAILER: i16 = -1;
+pub(crate) const BATCH_BYTES: usize = 1 << 20;
+
+pub(crate) struct CopyBuffer {
+    table: String,
+    bytes: PgArgumentBuffer,
+}
+
+impl CopyBuffer {
+    pub fn new(table: &str) -> Self {
+        let mut bytes = PgArgumentBuffer::default();
+        bytes.extend(HEADER);
+        Self { table: table.to_owned(), bytes }
+    }
+
+    /// Adds a row of `fields` followed by `cells`, and sends the batch once it is full.
+    pub async fn push(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], cells: &[Option<Value>]) -> Result<()> {
+        encode(&mut self.bytes, fields, cells)?;
+        if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
+    }
+
+    /// The same for rows that [`encode`] wrote.
+    pub async fn push_encoded(&mut self, db: &mut Db, rows: &[u8]) -> Result<()> {
+        self.bytes.extend(rows);
+        if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
+    }
+
+    pub async fn flush(&mut self, db: &mut Db) -> Result<()> {
+        if self.bytes.len() == HEADER.len() {
+            return Ok(());
+        }
+        self.bytes.extend(TRAILER.to_be_bytes());
+        // `send` fails only when the connection has, so a COPY is never dropped half-way on a live one.
+        let mut copy = db.0.copy_in_raw(&format!("COPY {} FROM STDIN (FORMAT binary)", self.table)).await?;
+        copy.send(&self.bytes[..]).await?;
+        copy.finish().await?;
+        self.bytes.truncate(HEADER.len());
+        Ok(())
+    }
+}
+
+/// Writes a row of `fields` followed by `cells`.
+pub(crate) fn encode(
+    out: &mut PgArgumentBuffer,
+    fields: &[&(dyn Field + Sync)],
+    cells: &[Option<Value>],
+) -> Result<()> {
+    out.extend(((fields.len() + cells.len()) as i16).to_be_bytes());
+    fields.iter().try_for_each(|field| framed(out, *field))?;
+    cells.iter().try_for_each(|cell| framed(out, cell))
+}
+
+/// Visits each row of a query, as [`encode`] would write it.
+pub(crate) async fn each_row_of(db: &mut Db, query: &str, mut visit: impl FnMut(&[u8])) -> Result<()> {
+    let sql = format!("COPY ({query}) TO STDOUT (FORMAT binary)");
+    tracing::trace!(sql);
+    // Postgres sends a message for each row, and the header with the first.
+    let mut messages = db.0.copy_out_raw(&sql).await?;
+    while let Some(message) = messages.try_next().await? {
+        match message.strip_prefix(HEADER).unwrap_or(&message) {
+            row if row == TRAILER.to_be_bytes() => {}
+            row => visit(row),
+        }
+    }
+    Ok(())
+}
+
+/// Parts what [`encode`] wrote into its rows.
+pub(crate) fn rows(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let rest = from_field(bytes, u16::from_be_bytes(*bytes.first_chunk()?).into());
+        bytes.split_off(..bytes.len() - rest.len())
+    })
+}
+
+/// A row's bytes from one of its fields on.
+pub(crate) fn from_field(row: &[u8], place: usize) -> &[u8] {
+    let skip = |at: usize, _| {
+        let length = i32::from_be_bytes(*row.get(at..)?.first_chunk()?);
+        Some(at + size_of::<i32>() + usize::try_from(length).unwrap_or(0))
+    };
+    (0..place).try_fold(size_of::<i16>(), skip).and_then(|at| row.get(at..)).unwrap_or_default()
+}
+
+/// One of a row's fields, if it has `N` bytes.
+pub(crate) fn fixed_field<const N: usize>(row: &[u8], place: usize) -> Option<[u8; N]> {
+    from_field(row, place).strip_prefix(&(N as i32).to_be_bytes())?.first_chunk().copied()
+}

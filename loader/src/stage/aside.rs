@@ -1,0 +1,130 @@
+//! An `upsert` table's rows, kept out of Postgres until it is known which of them the table has already.
+//!
+//! Reading a table out costs Postgres a fifth of what it takes to copy as many rows in and join them to it. A row is
+//! left out of staging only if a stored row has the same bytes, so that the merge would have found it unchanged.
+
+use std::ops::Range;
+
+use creel_shared::project::Load;
+use creel_shared::value::{Type, Value};
+use foldhash::HashSet;
+use sqlx::postgres::PgArgumentBuffer;
+
+use super::matching::{Matched, Matching};
+use super::scratch::Scratch;
+use crate::copy::{self, BATCH_BYTES, CopyBuffer, Field};
+use crate::db::{Db, Result};
+use crate::layout::Layout;
+use crate::sql::literal;
+
+/// With more rows than this that must be staged whatever they hold, all are.
+pub(crate) const MOST_NEEDED: usize = 100_000;
+/// Where a staged row has `_creel_line`, `_creel_row` and `_flags`. From there on it is as the table has it.
+const LINE: usize = 0;
+const ROW_ID: usize = 2;
+const FLAGS: usize = 4;
+
+#[derive(Clone)]
+struct Batch {
+    first: u64,
+    place: Range<u64>,
+}
+
+pub(crate) struct Aside {
+    /// The latest rows, as COPY takes them, and the number of the first.
+    rows: PgArgumentBuffer,
+    first: u64,
+    earlier: Vec<Batch>,
+    scratch: Scratch,
+    matching: Matching,
+    /// The ids of rows that later statements look for in staging, whether or not they have changed.
+    needed: HashSet<i64>,
+    needed_pages: HashSet<i32>,
+    staged: CopyBuffer,
+    pub bytes: u64,
+}
+
+impl Aside {
+    /// Nothing where the run's rows are better staged as they come.
+    pub(super) async fn start(db: &mut Db, layout: &Layout<'_>) -> Result<Option<Self>> {
+        let Layout { source, table, .. } = layout;
+        // Absences and watermarks are read from all the staged rows, and Postgres spells JSON in its own way.
+        let is_suited = table.load == Load::Upsert
+            && source.incremental.is_none()
+            && table.columns.iter().all(|column| column.stored_kind() != Type::Json);
+        let live = literal(layout.live().current);
+        let has_rows = format!("SELECT FROM pg_class WHERE oid = to_regclass({live}) AND reltuples > 0");
+        Ok((is_suited && db.exists(&has_rows).await?).then(|| Self {
+            rows: PgArgumentBuffer::default(),
+            first: 0,
+            earlier: Vec::new(),
+            scratch: Scratch::default(),
+            matching: Matching::new(),
+            needed: HashSet::default(),
+            needed_pages: HashSet::default(),
+            staged: CopyBuffer::new(&layout.staged()),
+            bytes: 0,
+        }))
+    }
+
+    pub(super) async fn push(
+        &mut self,
+        db: &mut Db,
+        fields: &[&(dyn Field + Sync)],
+        cells: &[Option<Value>],
+    ) -> Result<()> {
+        let start = self.rows.len();
+        copy::encode(&mut self.rows, fields, cells)?;
+        self.matching.add_fresh(copy::from_field(&self.rows[start..], FLAGS));
+        self.bytes += (self.rows.len() - start) as u64;
+        if self.rows.len() >= BATCH_BYTES {
+            match self.scratch.put(&self.rows) {
+                Some(place) => self.earlier.push(Batch { first: self.first, place }),
+                None => self.staged.push_encoded(db, &self.rows).await?,
+            }
+            self.rows.clear();
+            self.first = self.matching.count;
+        }
+        Ok(())
+    }
+
+    /// Has every row with this id staged.
+    pub fn need(&mut self, row_id: i64) {
+        if self.needed.len() < MOST_NEEDED {
+            self.needed.insert(row_id);
+        }
+    }
+
+    /// Has a row of this page staged that no other can beat.
+    pub fn need_page(&mut self, line: i32) {
+        self.needed_pages.insert(line);
+    }
+
+    /// Stages the rows, but for those that the query `stored` gives, as `_flags` and the declared columns.
+    pub async fn release(self, db: &mut Db, stored: Option<&str>) -> Result<()> {
+        let Self { rows, first, earlier, scratch, mut matching, needed, mut needed_pages, mut staged, .. } = self;
+        let matched = match stored.filter(|_| needed.len() < MOST_NEEDED) {
+            Some(stored) => {
+                copy::each_row_of(db, stored, |row| matching.add_stored(copy::from_field(row, 0))).await?;
+                matching.finish()?
+            }
+            None => Matched::default(),
+        };
+        let mut bytes = Vec::new();
+        for batch in earlier.iter().map(Some).chain([None]) {
+            let (first, rows) = match batch {
+                Some(batch) => scratch.get(&batch.place, &mut bytes).map(|()| (batch.first, &bytes[..]))?,
+                None => (first, &rows[..]),
+            };
+            for (number, row) in (first..).zip(copy::rows(rows)) {
+                let is_needed = copy::fixed_field(row, ROW_ID)
+                    .is_none_or(|id| needed.contains(&i64::from_be_bytes(id)))
+                    || copy::fixed_field(row, LINE).is_none_or(|line| needed_pages.remove(&i32::from_be_bytes(line)));
+                if is_needed || !matched.has(number) {
+                    staged.push_encoded(db, row).await?;
+                }
+            }
+        }
+        staged.flush(db).await
+    }
+}
