@@ -2,7 +2,7 @@
 //!
 //! The values that a source file writes for a column are read once, so a bad one stops `validate` and not a run.
 
-use creel_shared::project::{Column, Literal, Problems};
+use creel_shared::project::{Column, FieldName, Find, Literal, Problems, Selector};
 use creel_shared::reading::Reason;
 use creel_shared::text::excerpt;
 use creel_shared::value::{Type, Value};
@@ -14,6 +14,8 @@ use crate::types::{self, Marks, Refusal};
 
 #[derive(Debug)]
 pub struct ColumnReader {
+    /// The field that the selector tries first, if it has no step but `map` after that.
+    field: Option<FieldName>,
     /// In the order of the selector's `map`. An empty text maps to nothing.
     mapped: Vec<Option<Value>>,
     default: Option<Value>,
@@ -40,6 +42,7 @@ impl ColumnReader {
         let map = column.selector.map.iter().filter(|_| column.selector.expr.is_none()).flat_map(|map| map.values());
         let default = column.default.as_ref().map(|literals| literals.iter().filter_map(&mut read).collect());
         let reader = Self {
+            field: plain_field(&column.selector).filter(|_| !column.list).cloned(),
             default: default.and_then(|values| gather(column, values)),
             mapped: map.map(|literal| if literal.text.trim().is_empty() { None } else { read(literal) }).collect(),
             min: rules.min.as_ref().and_then(&mut read),
@@ -63,22 +66,24 @@ impl ColumnReader {
         cells: Cells,
         marks: &mut Marks,
     ) -> Result<Option<Value>, Refusal> {
-        let (selector, mut found) = (&column.selector, find(column, selection, row, cells));
+        let selector = &column.selector;
+        if let Item::Fields(fields) = &row.item {
+            if fields.suggests_decimal_comma() {
+                marks.doubt_lone_commas();
+            }
+            // Nearly every cell of a large file is this, and is spared the lists that a selector's steps hand on.
+            if let Some(Ok(item @ Item::Text(_))) = &self.field.as_ref().and_then(|name| fields.get(name))
+                && !item.is_absent(&column.null_if)
+            {
+                return self.typed(column, item, selection, marks);
+            }
+        }
+        let mut found = find(column, selection, row, cells);
         if selector.expr.is_some() {
             found = selection.finished(found, selector, cells);
             found.retain(|made| !made.as_ref().is_ok_and(|item| item.is_absent(&column.null_if)));
         }
-        if matches!(&row.item, Item::Fields(fields) if fields.suggests_decimal_comma()) {
-            marks.doubt_lone_commas();
-        }
-        let mut read = |item: Item| match selector.map.as_ref().filter(|_| selector.expr.is_none()) {
-            None => types::read(column, &item, selection, marks),
-            Some(map) => {
-                let text = item.text();
-                let place = map.get_index_of(text.trimmed()).ok_or_else(|| select::unmapped(text.trimmed()))?;
-                Ok(self.mapped[place].clone())
-            }
-        };
+        let mut read = |item: Item| self.typed(column, &item, selection, marks);
         if !column.list || found.is_empty() {
             return found.pop().map_or(Ok(None), |found| read(found.map_err(|unreadable| unreadable.refusal)?));
         }
@@ -93,12 +98,34 @@ impl ColumnReader {
         Ok(gather(column, values))
     }
 
+    fn typed(
+        &self,
+        column: &Column,
+        item: &Item,
+        page: &Selection,
+        marks: &mut Marks,
+    ) -> Result<Option<Value>, Refusal> {
+        match column.selector.map.as_ref().filter(|_| column.selector.expr.is_none()) {
+            None => types::read(column, item, page, marks),
+            Some(map) => {
+                let text = item.text();
+                let place = map.get_index_of(text.trimmed()).ok_or_else(|| select::unmapped(text.trimmed()))?;
+                Ok(self.mapped[place].clone())
+            }
+        }
+    }
+
     /// What an absent value becomes.
     pub fn stand_in(&self, column: &Column) -> Result<Option<Value>, Refusal> {
         if column.is_required() {
             return Err(Refusal::new(Reason::Missing, "no value was found; mend the selector or set optional = true"));
         }
         Ok(self.default.clone())
+    }
+
+    /// Whether [`Self::broken_rules`] could find any.
+    pub fn has_rules(&self, column: &Column) -> bool {
+        self.min.is_some() || self.max.is_some() || column.rules.pattern.is_some() || !self.one_of.is_empty()
     }
 
     /// A list breaks each rule that one of its values does.
@@ -127,6 +154,22 @@ impl ColumnReader {
             breaks("one_of", "is not in `one_of`".to_owned());
         }
         broken
+    }
+}
+
+fn plain_field(selector: &Selector) -> Option<&FieldName> {
+    match selector {
+        Selector {
+            find: Find::Field(names),
+            from: None,
+            text: None,
+            attr: None,
+            json,
+            regex: None,
+            map: _,
+            expr: None,
+        } if json.is_empty() => names.first(),
+        _ => None,
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use creel_shared::project::{Expression, OnViolation, Problems, Table};
+use creel_shared::project::{Column, Expression, OnViolation, Problems, Table};
 use creel_shared::reading::{Fault, Reason, Record, Reject, Row};
 use creel_shared::value::Value;
 
 use crate::column::{self, BrokenRule, ColumnReader};
 use crate::item::Item;
 use crate::mask::{Masker, REDACTED};
-use crate::select::Selection;
+use crate::select::{Scope, Selection};
 use crate::types::{Marks, Refusal};
 use crate::{expr, rows};
 
@@ -80,6 +80,22 @@ impl RecordReader {
         Some(self.judge(table, selection, scope, row, faults))
     }
 
+    /// Whether [`Self::skim`] learns all that [`Self::read`] would, and each row is sure to give a record.
+    pub fn can_skim(table: &Table) -> bool {
+        let needs_its_row =
+            |column: &Column| column.default.is_some() || (column.kind.is_number() && column.selector.expr.is_some());
+        table.filter.is_none() && !table.columns.iter().any(needs_its_row)
+    }
+
+    /// Reads only a row's numbers, for what they show about their decimal marks.
+    pub fn skim(&self, table: &Table, selection: &Selection, scope: &Scope, learnt: &mut Learnt) {
+        for ((reader, column), marks) in self.columns.iter().zip(&table.columns).zip(&mut learnt.marks) {
+            if column.kind.is_number() && column.decimal_mark.is_none() {
+                let _ = reader.read(column, selection, scope, &[], marks);
+            }
+        }
+    }
+
     fn cells(&self, table: &Table, selection: &Selection, scope: &rows::Row, marks: &mut [Marks]) -> Cells {
         let mut row = Row { cells: Vec::with_capacity(self.columns.len()), flags: Vec::new() };
         let (mut faults, mut defaulted, mut unmasked) = (Vec::new(), Vec::new(), Vec::new());
@@ -111,10 +127,12 @@ impl RecordReader {
                 unread.push(place);
                 None
             });
-            for BrokenRule { rule, detail } in cell.iter().flat_map(|value| reader.broken_rules(column, value)) {
-                row.flags.push(format!("{}.{rule}", column.name));
-                if column.rules.on_violation == OnViolation::Reject {
-                    faults.push(Fault { column: place, reason: Reason::Rule, detail });
+            if let Some(value) = cell.as_ref().filter(|_| reader.has_rules(column)) {
+                for BrokenRule { rule, detail } in reader.broken_rules(column, value) {
+                    row.flags.push(format!("{}.{rule}", column.name));
+                    if column.rules.on_violation == OnViolation::Reject {
+                        faults.push(Fault { column: place, reason: Reason::Rule, detail });
+                    }
                 }
             }
             // Masked at once, so that no later column's `expr` can copy it.

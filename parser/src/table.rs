@@ -94,13 +94,20 @@ impl TableReader {
         };
         let (mut held, mut shape, mut count, mut has_row) = (Vec::new(), Shape::default(), 0, false);
         let mut filtered = 0;
+        let can_skim = digest.is_none() && RecordReader::can_skim(table);
         learnt.defaulted.fill(0);
         let outermost = self.survey(table).each_row(selection, &mut |row| {
+            row.iter().for_each(|scope| shape.add(&scope.item, body));
+            // The record would only be dropped, to be read again.
+            if can_skim && has_row && count > most_held {
+                row.iter().for_each(|scope| self.records.skim(table, selection, scope, learnt));
+                count += 1;
+                return Continue(());
+            }
             let record = self.records.read(table, selection, &row, learnt);
             if let Some(digest) = &mut digest {
                 add_found(digest, table, selection, &row, record.as_ref());
             }
-            row.iter().for_each(|scope| shape.add(&scope.item, body));
             let Some(record) = record else {
                 filtered += 1;
                 return Continue(());

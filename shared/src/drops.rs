@@ -2,13 +2,13 @@
 //!
 //! The fetcher decides which files are new and writes that down, so a replay needs neither the files nor the ledger.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::archive::ContentHash;
-use crate::payload::{Payload, Spool};
+use crate::payload::{BUFFER, Payload, Spool};
 use crate::secret::shown;
 
 /// A URL has no relative form, so the project's folder is the host `.`, and a step above it is kept from being resolved.
@@ -109,7 +109,7 @@ pub fn unpack(name: &str, file: impl Read, most: u64) -> io::Result<Option<Paylo
     let mut body = Spool::default();
     let limit = most.saturating_add(1);
     if without_gz(name).is_none() {
-        io::copy(&mut file.take(limit), &mut body)?;
+        io::copy(&mut BufReader::with_capacity(BUFFER, file.take(limit)), &mut body)?;
     } else {
         io::copy(&mut flate2::read::MultiGzDecoder::new(file).take(limit), &mut body).map_err(|error| {
             match error.kind() {

@@ -8,6 +8,7 @@ pub mod drops;
 pub mod payload;
 pub mod project;
 pub mod query_rows;
+mod read_ahead;
 pub mod reading;
 pub mod records;
 pub mod repeats;

@@ -4,7 +4,7 @@
 //! error, never fewer.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,10 +12,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::archive::{ContentHash, ZSTD_LEVEL};
+use crate::read_ahead::ReadAhead;
 
 /// A body of more bytes than this is never held as it is.
 pub const MOST_HELD: usize = 4 << 20;
-const BUFFER: usize = 128 << 10;
+pub(crate) const BUFFER: usize = 128 << 10;
 
 /// Cheap to clone.
 #[derive(Debug, Clone)]
@@ -54,8 +55,11 @@ impl Payload {
             return Ok(Self(Form::Plain { file: Arc::new(file), size: found.len() }));
         }
         // A pipe can be read only once, and does not know its size.
-        let mut spool = Spool::default();
-        io::copy(&mut file, &mut spool)?;
+        let (mut spool, mut start) = (Spool::default(), Vec::with_capacity(found.len().min(MOST_HELD as u64) as usize));
+        if (&file).take(MOST_HELD as u64 + 1).read_to_end(&mut start)? <= MOST_HELD {
+            return Ok(start.into());
+        }
+        io::copy(&mut start.as_slice().chain(&mut file), &mut spool)?;
         spool.finish()
     }
 
@@ -106,7 +110,7 @@ impl Payload {
                 Box::new(flate2::bufread::DeflateDecoder::new(io::Cursor::new(bytes.clone())))
             }
         };
-        Ok(Box::new(BufReader::with_capacity(BUFFER, Exactly(bytes.take(self.size())))))
+        Ok(Box::new(ReadAhead::new(Exactly(bytes.take(self.size())))))
     }
 
     /// The first `most` bytes, or all if there are fewer.
@@ -278,7 +282,9 @@ mod tests {
         file.write_all(&bytes).unwrap();
         let payload = Payload::of_file(file.path()).unwrap();
         assert_eq!(payload.hash().unwrap(), ContentHash::of(&bytes));
-        file.as_file().set_len(100).unwrap();
-        assert!(payload.whole().unwrap_err().to_string().contains("shorter"));
+        for length in [MOST_HELD as u64, 100] {
+            file.as_file().set_len(length).unwrap();
+            assert!(payload.whole().unwrap_err().to_string().contains("shorter"));
+        }
     }
 }

@@ -2,12 +2,12 @@
 //!
 //! Every field has a name that is its alone. A shorter name that fits several fields is known to be ambiguous.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use creel_shared::project::FieldName;
+use foldhash::{HashMap, HashSet};
 use regex::Regex;
 
 use crate::text::Collapser;
@@ -18,6 +18,9 @@ pub const MAX_COLUMNS: usize = 16_384;
 pub const MAX_HEIGHT: usize = 8;
 /// A longer text is cut, since any cell near the top is tried as a header.
 pub const MAX_LABEL_BYTES: usize = 1000;
+
+/// So many are compared with a text sooner than that is folded.
+const FEW_WORDS: usize = 32;
 
 /// Footnotes are renumbered whenever a page is edited.
 static FOOTNOTE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\[(?:[a-z]|(?:[a-z]+ )?\d+)\]").ok());
@@ -70,7 +73,7 @@ pub struct Header {
     rows: Vec<Vec<String>>,
     words: HashSet<String>,
     /// How those words start and end. Every cell of a file is held against them, and this spares nearly all a fold.
-    ends: BTreeSet<(char, char)>,
+    ends: HashSet<(char, char)>,
 }
 
 impl Header {
@@ -161,7 +164,11 @@ impl Header {
     }
 
     pub fn has_word(&self, text: &str) -> bool {
-        text.len() <= MAX_LABEL_BYTES && self.ends.contains(&ends(text)) && self.words.contains(&FieldName::fold(text))
+        let is_word = || match text.bytes().all(|byte| byte.is_ascii_alphanumeric()) && self.words.len() <= FEW_WORDS {
+            true => self.words.iter().any(|word| word.eq_ignore_ascii_case(text)),
+            false => self.words.contains(&FieldName::fold(text)),
+        };
+        text.len() <= MAX_LABEL_BYTES && self.ends.contains(&ends(text)) && is_word()
     }
 
     pub fn is_one_row(&self) -> bool {
@@ -175,6 +182,12 @@ impl Header {
 
 /// The first and the last letter or digit, in lower case.
 fn ends(text: &str) -> (char, char) {
+    if let [first, .., last] = text.as_bytes()
+        && first.is_ascii_alphanumeric()
+        && last.is_ascii_alphanumeric()
+    {
+        return (first.to_ascii_lowercase().into(), last.to_ascii_lowercase().into());
+    }
     let plain = || text.chars().filter(|c| c.is_alphanumeric());
     let lower = |end: Option<char>| end.and_then(|c| c.to_lowercase().next()).unwrap_or_default();
     (lower(plain().next()), lower(plain().next_back()))

@@ -1,6 +1,7 @@
-//! A record of a CSV file, as csv-core splits it, and whether its quotes add up.
+//! A record of a CSV file, and whether its quotes add up.
 //!
-//! csv-core takes any input for well-formed, so it is fed a field at a time and each field's raw text is checked.
+//! Most fields end at the next delimiter or quote, and csv-core splits the others. It takes any input for well-formed,
+//! so it is fed a field at a time and each field's raw text is checked.
 
 use csv::StringRecord;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
@@ -56,17 +57,31 @@ impl Record {
 
     fn add(&mut self, line: &str) {
         self.written.extend([line, if line.ends_with(['\r', '\n']) { "" } else { "\n" }]);
-        self.unquoted.resize(self.written.len(), 0);
     }
 
     /// Gives where the next field starts, if there is one.
     fn read_field(&mut self, start: usize, lines: &mut Lines) -> Result<Option<usize>, String> {
-        // csv-core sees a quote only as a field's first byte.
-        let indented =
-            self.written[start..].trim_start_matches(|c| matches!(c, ' ' | '\t') && c as u8 != self.delimiter);
-        let start = if indented.starts_with('"') { self.written.len() - indented.len() } else { start };
+        let rest = &self.written[start..];
+        // A quote opens a field only as its first byte after the indent.
+        let indented = rest.trim_start_matches(|c| matches!(c, ' ' | '\t') && c as u8 != self.delimiter);
+        let (text, after) = match indented.strip_prefix('"') {
+            None => rest.split_at(memchr::memchr3(self.delimiter, b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len())),
+            Some(quoted) => quoted.split_once('"').unwrap_or_default(),
+        };
+        match after.bytes().next() {
+            Some(end) if [self.delimiter, b'\r', b'\n'].contains(&end) => {
+                self.fields.push_field(text);
+                Ok((end == self.delimiter).then_some(self.written.len() - after.len() + 1))
+            }
+            _ => self.read_quoted_field(self.written.len() - indented.len(), lines),
+        }
+    }
+
+    /// One that has more quotes than its two, text after those, or several lines.
+    fn read_quoted_field(&mut self, start: usize, lines: &mut Lines) -> Result<Option<usize>, String> {
         let (mut end, mut length) = (start, 0);
         let is_last = loop {
+            self.unquoted.resize(self.written.len(), 0);
             let (result, read, given) =
                 self.reader.read_field(&self.written.as_bytes()[end..], &mut self.unquoted[length..]);
             (end, length) = (end + read, length + given);
@@ -80,12 +95,11 @@ impl Record {
         };
         let raw = &self.written[start..end - 1];
         let whole = raw.trim_end();
-        match whole.strip_prefix('"').map(|rest| rest.strip_suffix('"')) {
-            None => self.fields.push_field(raw),
-            Some(Some(inner)) if !inner.contains('"') || !inner.replace("\"\"", "").contains('"') => {
+        match whole.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(inner) if !inner.contains('"') || !inner.replace("\"\"", "").contains('"') => {
                 self.fields.push_field(&String::from_utf8_lossy(&self.unquoted[..length - (raw.len() - whole.len())]));
             }
-            Some(_) => {
+            _ => {
                 self.has_stray_quote |= !is_prose(whole, self.delimiter);
                 self.fields.push_field(whole);
             }

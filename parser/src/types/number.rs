@@ -80,6 +80,9 @@ impl Flaw {
 
 /// Reads the whole text as one number.
 pub fn read(text: &str, notation: Notation, marks: &mut Marks) -> Result<BigDecimal, Refusal> {
+    if let Some(number) = unmistakable(text, notation) {
+        return Ok(number);
+    }
     let ascii = fold(text);
     let digits = ascii.strip_prefix(['-', '+']).unwrap_or(&ascii);
     let number = if digits.contains(['e', 'E']) {
@@ -130,12 +133,42 @@ pub fn fold(text: &str) -> Cow<'_, str> {
 
 /// Reads a number as a program writes it: a sign, a point and an exponent, with no grouping.
 pub fn plain(text: &str) -> Result<BigDecimal, Flaw> {
+    if let Some(number) = short(text) {
+        return Ok(number);
+    }
     check_size(text)?;
     Ok(scaled(text.parse().map_err(|_| Flaw::NotANumber)?, 0))
 }
 
+/// Digits that fit a machine word, with at most a point between two of them.
+fn short(text: &str) -> Option<BigDecimal> {
+    if !(1..=18).contains(&text.len()) {
+        return None;
+    }
+    let (mut digits, mut scale) = (0, 0);
+    for (place, byte) in text.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + u64::from(byte - b'0'),
+            b'.' if scale == 0 && (1..text.len() - 1).contains(&place) => scale = text.len() - 1 - place,
+            _ => return None,
+        }
+    }
+    Some(BigDecimal::new(digits.into(), scale as i64))
+}
+
+/// A short number whose point, if it has one, cannot be grouping its digits. It shows nothing about other numbers.
+fn unmistakable(text: &str, notation: Notation) -> Option<BigDecimal> {
+    short(text).filter(|number| match notation.decimal_mark {
+        Some(mark) => mark == DecimalMark::Point,
+        None => number.fractional_digit_count() != 3,
+    })
+}
+
 /// Moves the decimal point to the right, and keeps every digit.
 pub fn scaled(number: BigDecimal, places: i8) -> BigDecimal {
+    if places == 0 && number.fractional_digit_count() >= 0 {
+        return number;
+    }
     let (digits, fractional) = number.into_bigint_and_exponent();
     let number = BigDecimal::new(digits, fractional - i64::from(places));
     // Postgres has no negative scale in a value: 1e3 is 1000.
@@ -159,6 +192,9 @@ pub fn check_size(text: &str) -> Result<(), Flaw> {
 
 /// Reads ASCII digits with their grouping and decimal mark.
 pub fn unsigned(text: &str, notation: Notation, marks: &mut Marks) -> Result<BigDecimal, Flaw> {
+    if let Some(number) = unmistakable(text, notation) {
+        return Ok(number);
+    }
     if !text.chars().all(|c| c.is_ascii_digit() || is_separator(c)) || !text.contains(|c: char| c.is_ascii_digit()) {
         return Err(Flaw::NotANumber);
     }

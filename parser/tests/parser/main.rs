@@ -20,6 +20,7 @@ mod requests;
 mod scripts;
 mod selectors;
 mod sheets;
+mod shortcuts;
 mod sitemaps;
 mod sources;
 mod structured;
