@@ -110,13 +110,13 @@ impl<'a> Element<'a> {
         found.map(|own| self.tree.str(own.value))
     }
 
-    /// Several, by their lower-case names, in one pass.
+    /// Several, by their exact names, in one pass.
     #[inline]
     pub fn attrs<const N: usize>(self, names: [&str; N]) -> [Option<&'a str>; N] {
         let mut values = [None; N];
         for own in self.tree.attributes(self.node().attributes).iter().rev() {
             let written = self.tree.bytes(own.name);
-            if let Some(place) = names.iter().position(|name| written.eq_ignore_ascii_case(name.as_bytes())) {
+            if let Some(place) = names.iter().position(|name| written == name.as_bytes()) {
                 values[place] = Some(self.tree.str(own.value));
             }
         }

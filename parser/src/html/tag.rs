@@ -68,6 +68,20 @@ static SLOTS: [(u64, Tag); 512] = {
     slots
 };
 
+/// For each tag with a name under eight bytes: that name with a `>` after it, as a key, and the name's length.
+static CLOSERS: [Option<(u64, usize)>; TAGS.len()] = {
+    let (mut closers, mut place) = ([None; TAGS.len()], 0);
+    while place < TAGS.len() {
+        if let name @ [_, ..] = TAGS[place].1.as_bytes()
+            && name.len() < 8
+        {
+            closers[place] = Some((key_of(name) | (b'>' as u64) << (8 * name.len()), name.len()));
+        }
+        place += 1;
+    }
+    closers
+};
+
 const fn key_of(name: &[u8]) -> u64 {
     let (mut key, mut place) = (0, 0);
     while place < name.len() && place < 8 {
@@ -96,6 +110,11 @@ impl Tag {
                 _ => slot = (slot + 1) % SLOTS.len(),
             }
         }
+    }
+
+    #[inline]
+    pub fn closer(self) -> Option<(u64, usize)> {
+        CLOSERS[self as usize]
     }
 
     pub fn name(self) -> &'static str {

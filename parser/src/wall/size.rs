@@ -136,8 +136,13 @@ fn of_words(text: &str) -> usize {
     }
     // A byte counts if it or the one before is no space. This form has no branches, so it runs many bytes at a time.
     let (bytes, is_shown) = (text.as_bytes(), |byte: &u8| (*byte != b' ') & (byte.wrapping_sub(b'\t') > 4));
-    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
-    let inner: usize = pairs.map(|(before, byte)| usize::from(is_shown(before) | is_shown(byte))).sum();
+    let count = |(before, after): (&[u8], &[u8])| {
+        let pairs = before.iter().zip(after);
+        usize::from(
+            pairs.fold(0_u8, |sum, (before, byte)| sum.wrapping_add(u8::from(is_shown(before) | is_shown(byte)))),
+        )
+    };
+    let inner: usize = bytes.chunks(224).zip(bytes.get(1..).unwrap_or_default().chunks(224)).map(count).sum();
     inner + [bytes.first(), bytes.last()].into_iter().flatten().filter(|byte| is_shown(byte)).count()
 }
 
@@ -149,8 +154,9 @@ mod tests {
     fn ascii_words_weigh_as_any_others_do() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let text: String =
-                (0..random.usize(..40)).map(|_| char::from(b"ab \t\n\x0b\x0c\r\x08\x0e"[random.usize(..10)])).collect();
+            let text: String = (0..random.usize(..500))
+                .map(|_| char::from(b"ab \t\n\x0b\x0c\r\x08\x0e"[random.usize(..10)]))
+                .collect();
             assert_eq!(of_words(&text), text.split_whitespace().map(|word| word.len() + 1).sum::<usize>(), "{text:?}");
         }
     }

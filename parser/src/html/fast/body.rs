@@ -12,7 +12,7 @@ fn is_heading(tag: Tag) -> bool {
 }
 
 impl Builder<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn in_body(&mut self, token: Token) -> Taken {
         match token {
             Token::Text(text) => {

@@ -109,10 +109,10 @@ pub fn parse(text: &str, assumed: Option<&'static Encoding>) -> Result<Document,
     // Text that is joined again and again, with decoded values in between, is copied each time.
     let most_text = 4 * text.len() + 1000;
     loop {
-        let is_in_svg = builder.current().is_svg;
-        match builder.tokens.next(&mut builder.tree, is_in_svg)? {
+        let current = builder.current();
+        match builder.tokens.next(&mut builder.tree, current)? {
             None => return builder.finish(),
-            Some(token) if builder.mode == Mode::Body && !is_in_svg => builder.in_body(token)?,
+            Some(token) if builder.mode == Mode::Body && !current.is_svg => builder.in_body(token)?,
             Some(token) => builder.take(token)?,
         }
         if builder.open.len() > MOST_OPEN || builder.tree.text.len() > most_text {

@@ -18,7 +18,7 @@ pub struct Open {
 }
 
 impl Open {
-    const DOCUMENT: Self =
+    pub const DOCUMENT: Self =
         Self { node: NodeId::DOCUMENT, tag: Tag::Other, sets: 0, is_svg: false, is_in_paragraph: false };
 
     /// The node that takes its children.
@@ -60,7 +60,7 @@ impl Builder<'_> {
     }
 
     /// Adds an element, and does not open it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_void(&mut self, start: Named) -> NodeId {
         let node = self.add_element(start, Space::HTML);
         if let Some(form) = self.form

@@ -1,7 +1,8 @@
-//! Finding the next byte that matters, sixteen at a time. Most runs in markup are too short to repay a call to memchr.
+//! Finding the next byte that matters, many at a time. Most runs in markup are too short to repay a call to memchr.
 //!
 //! The text has no NUL, so one stands for its end.
 
+use wide::bytemuck::cast;
 use wide::i8x16;
 
 #[derive(Clone, Copy)]
@@ -13,9 +14,42 @@ impl Bytes<'_> {
         self.0.get(place).copied().unwrap_or(0)
     }
 
+    /// Eight bytes as a little-endian number.
     #[inline]
-    fn window<const N: usize>(self, from: usize) -> [u8; N] {
-        self.0.get(from..).and_then(<[u8]>::first_chunk).copied().unwrap_or_else(|| self.last_window(from))
+    pub fn word(self, from: usize) -> u64 {
+        match self.0.get(from..).and_then(<[u8]>::first_chunk) {
+            Some(bytes) => u64::from_le_bytes(*bytes),
+            None => self.last_word(from),
+        }
+    }
+
+    #[cold]
+    fn last_word(self, from: usize) -> u64 {
+        u64::from_le_bytes(std::array::from_fn(|place| self.at(from + place)))
+    }
+
+    /// One to eight bytes as a little-endian number.
+    #[inline]
+    pub fn key(self, from: usize, length: usize) -> u64 {
+        self.word(from) & (u64::MAX >> (64 - 8 * length))
+    }
+
+    #[inline(always)]
+    fn find<const N: usize>(self, mut from: usize, stops: impl Fn(i8x16) -> i8x16) -> usize {
+        let among = |window: &[u8; N]| {
+            let mut found = 0;
+            for (place, bytes) in window.as_chunks::<16>().0.iter().enumerate() {
+                found |= stops(cast(*bytes)).to_bitmask() << (16 * place);
+            }
+            found
+        };
+        while let Some(window) = self.0.get(from..).and_then(<[u8]>::first_chunk) {
+            match among(window) {
+                0 => from += N,
+                found => return from + found.trailing_zeros() as usize,
+            }
+        }
+        (from + among(&self.last_window(from)).trailing_zeros() as usize).min(self.0.len())
     }
 
     #[cold]
@@ -23,34 +57,16 @@ impl Bytes<'_> {
         std::array::from_fn(|place| self.at(from + place))
     }
 
-    /// One to eight bytes as a little-endian number.
-    #[inline]
-    pub fn key(self, from: usize, length: usize) -> u64 {
-        u64::from_le_bytes(self.window(from)) & (u64::MAX >> (64 - 8 * length))
-    }
-
-    #[inline]
-    fn find(self, mut from: usize, stops: impl Fn(i8x16) -> i8x16) -> usize {
-        while from < self.0.len() {
-            let found = stops(i8x16::from_array(self.window(from).map(u8::cast_signed))).to_bitmask();
-            if found != 0 {
-                return from + found.trailing_zeros() as usize;
-            }
-            from += 16;
-        }
-        self.0.len()
-    }
-
     /// The next `wanted` or `&`, else the end.
     #[inline]
     pub fn find_or_ampersand(self, from: usize, wanted: u8) -> usize {
-        self.find(from, |bytes| bytes.simd_eq(splat(wanted)) | bytes.simd_eq(splat(b'&')))
+        self.find::<32>(from, |bytes| bytes.simd_eq(splat(wanted)) | bytes.simd_eq(splat(b'&')))
     }
 
     /// Passes lower-case letters and hyphens, of which most names are made.
     #[inline]
     pub fn skip_plain_name(self, from: usize) -> usize {
-        self.find(from, |bytes| bytes.simd_lt(splat(b'a')) & !bytes.simd_eq(splat(b'-')))
+        self.find::<16>(from, |bytes| bytes.simd_lt(splat(b'a')) & !bytes.simd_eq(splat(b'-')))
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::open::Open;
 use super::scan::{Bytes, ends_a_name, is_space};
 use super::{Halt, raw_text};
 use crate::html::tag::Tag;
@@ -47,14 +48,25 @@ impl<'a> Tokenizer<'a> {
         self.text.get(start.name.range().start - 1..self.at).unwrap_or_default()
     }
 
-    #[inline]
-    pub fn next(&mut self, tree: &mut Tree, is_in_svg: bool) -> Result<Option<Token>, Halt> {
+    /// Most end tags close the element that is open, and to test for that is quicker than to read one.
+    #[inline(always)]
+    pub fn next(&mut self, tree: &mut Tree, Open { tag, is_svg, .. }: Open) -> Result<Option<Token>, Halt> {
         let (bytes, at) = (self.bytes, self.at);
         Ok(match (bytes.at(at), bytes.at(at + 1)) {
             (0, _) => None,
             (b'<', first) if first.is_ascii_alphabetic() => self.tag(tree, at + 1)?.map(Token::Start),
+            (b'<', b'/') if tag.closer().is_some_and(|(closer, length)| bytes.key(at + 2, length + 1) == closer) => {
+                let length = tag.name().len();
+                self.at = at + length + 3;
+                Some(Token::End(Named {
+                    tag,
+                    name: Span::new(at + 2..at + 2 + length),
+                    attributes: Span::default(),
+                    is_self_closing: false,
+                }))
+            }
             (b'<', b'/') if bytes.at(at + 2).is_ascii_alphabetic() => self.tag(tree, at + 2)?.map(Token::End),
-            (b'<', _) => Some(self.other_markup(tree, is_in_svg)?),
+            (b'<', _) => Some(self.other_markup(tree, is_svg)?),
             _ => Some(self.text(tree, at)),
         })
     }
@@ -128,7 +140,14 @@ impl<'a> Tokenizer<'a> {
         };
         let (name, first) = (Span::new(start..at), tree.attributes.len());
         let (mut is_self_closing, mut seen) = (false, 0);
-        loop {
+        // The commonest attribute by far, and most often the first.
+        if bytes.word(at) == u64::from_le_bytes(*b" class=\"") {
+            let (name, (value, end)) = (Span::new(at + 1..at + 6), self.quoted(tree, at + 8, b'"'));
+            tree.attributes.push(Attribute { prefix: Prefix::None, name, value });
+            (at, seen) = (end, hash_of(b'c', "class".len()));
+        }
+        while bytes.at(at) != b'>' {
+            at += usize::from(bytes.at(at) == b' ');
             match bytes.at(at) {
                 b'>' => break,
                 b' ' | b'\n' | b'\t' | b'\x0C' => at += 1,
@@ -139,7 +158,7 @@ impl<'a> Tokenizer<'a> {
                 }
                 _ => {
                     let (attribute, end) = self.attribute(tree, at);
-                    let hash = 1u64 << ((attribute.name.range().len() + 7 * usize::from(bytes.at(at) | 0x20)) % 64);
+                    let hash = hash_of(bytes.at(at), attribute.name.range().len());
                     if seen & hash == 0 || is_new(tree, first, attribute.name)? {
                         tree.attributes.push(attribute);
                     }
@@ -183,19 +202,25 @@ impl<'a> Tokenizer<'a> {
             let end = bytes.skip(start, |byte| !is_space(byte) && byte != b'>');
             return (self.decoded(tree, start..end, htmlize::Context::Attribute), end);
         };
-        let end = bytes.find_or_ampersand(start + 1, quote);
+        self.quoted(tree, start + 1, quote)
+    }
+
+    #[inline(always)]
+    fn quoted(&self, tree: &mut Tree, start: usize, quote: u8) -> (Span, usize) {
+        let bytes = self.bytes;
+        let end = bytes.find_or_ampersand(start, quote);
         if bytes.at(end) != b'&' {
-            return (Span::new(start + 1..end), end + 1);
+            return (Span::new(start..end), end + 1);
         }
         let end = bytes.find_far(end, quote).unwrap_or(self.text.len());
-        (self.decoded(tree, start + 1..end, htmlize::Context::Attribute), end + 1)
+        (self.decoded(tree, start..end, htmlize::Context::Attribute), end + 1)
     }
 
     /// The content of an element that holds no markup, whose start tag was the last token. Its end tag is passed.
     pub fn raw_text(&mut self, tree: &mut Tree, tag: Tag) -> Result<Span, Halt> {
         let range = self.at..raw_text::end(self.bytes, self.at, tag).unwrap_or(self.text.len());
         self.at = range.end;
-        self.next(tree, false)?;
+        self.next(tree, Open::DOCUMENT)?;
         let has_references = matches!(tag, Tag::Title | Tag::Textarea);
         Ok(if has_references { self.decoded(tree, range, htmlize::Context::General) } else { Span::new(range) })
     }
@@ -208,6 +233,11 @@ impl<'a> Tokenizer<'a> {
         self.at += usize::from(self.bytes.at(self.at) == b'\n');
         Ok(())
     }
+}
+
+/// One bit that stands for an attribute's name.
+fn hash_of(first: u8, length: usize) -> u64 {
+    1 << ((length + 7 * usize::from(first | 0x20)) % 64)
 }
 
 /// Of two attributes with one name, the first counts.

@@ -12,7 +12,7 @@ pub mod shell;
 use std::collections::HashSet;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
 
 type List = &'static [&'static str];
@@ -30,7 +30,10 @@ impl Phrases {
 
     /// A phrase in Latin letters starts where a word does. It may end inside one, which allows for inflection.
     pub fn find<'t>(&self, folded: &'t str) -> Option<&'t str> {
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(entries(self.0)).ok();
+        // A DFA takes longer to build than all the searches of most runs do.
+        let kind = Some(AhoCorasickKind::ContiguousNFA);
+        let build =
+            || AhoCorasick::builder().kind(kind).match_kind(MatchKind::LeftmostLongest).build(entries(self.0)).ok();
         let mut found = self.1.get_or_init(build).as_ref()?.find_iter(folded);
         let is_letter = |c: char| c.is_ascii_alphabetic();
         found
