@@ -199,11 +199,12 @@ impl Ledger {
         // A reused body keeps its own status in lineage. Here it has the 304 that came, or none.
         let staged = format!("SELECT {} FROM {PAGES}", COLUMNS.replace("status", "wire_status"));
         let recorded = format!("SELECT {COLUMNS} FROM creel.fetches WHERE {of_run}");
-        if !db.exists(&recorded).await?
-            || db
-                .exists(&format!("({staged} EXCEPT ALL {recorded}) UNION ALL ({recorded} EXCEPT ALL {staged})"))
-                .await?
-        {
+        // A sum of 64-bit hashes compares two sets of rows in one pass each. The URL's hash is seeded with the row's,
+        // since a row's alone is a sum over its columns, and would not see two rows exchange a value.
+        let sum =
+            |rows: &str| format!("(SELECT sum(hashtextextended(url, hash_record_extended(f, 0))) FROM ({rows}) f)");
+        let is_recorded = format!("SELECT WHERE EXISTS ({recorded}) AND {} = {}", sum(&recorded), sum(&staged));
+        if !db.exists(&is_recorded).await? {
             db.run(format!(
                 "DELETE FROM {fetches} WHERE {of_run};
                  INSERT INTO {fetches} (source, run_id, {COLUMNS}) SELECT {source}, {run}, * FROM ({staged}) p"
@@ -228,9 +229,12 @@ impl Ledger {
                  SELECT f.url, max(f.fetched_at) AS fetched_at FROM overlapping r, LATERAL (
                      SELECT * FROM {fetches} WHERE (source, run_id) = (r.source, r.id)
                      UNION ALL SELECT * FROM creel.fetches WHERE (source, run_id) = (r.source, r.id) OFFSET 0
-                 ) f WHERE f.verdict = 'ok' GROUP BY f.url
+                 ) f WHERE f.verdict = 'ok' AND f.fetched_at > (SELECT min(fetched_at) FROM {PAGES}) GROUP BY f.url
              )
-             SELECT ARRAY(SELECT line FROM {PAGES} p JOIN later l ON l.url = p.request WHERE l.fetched_at > p.fetched_at)"
+             SELECT ARRAY(
+                 SELECT line FROM {PAGES} p JOIN later l ON l.url = p.request
+                 WHERE l.fetched_at > p.fetched_at AND EXISTS (SELECT FROM later)
+             )"
         );
         Ok(db.row(sql).await?.try_get(0)?)
     }

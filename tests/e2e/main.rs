@@ -52,5 +52,6 @@ mod settings;
 mod small_inputs;
 mod staging;
 mod trying;
+mod unchanged_pages;
 mod unchanged_rows;
 mod upgrade;

@@ -104,9 +104,11 @@ pub(super) async fn vacuum(db: &mut Db, target: &Target) -> Result<()> {
 pub(super) async fn commit(db: &mut Db, context: &Context, tables: &[Fitted<'_>], from: Origin) -> Result<()> {
     apply_declarations(db, context, tables).await?;
     for table @ Fitted { layout, .. } in tables {
-        let current = if layout.is_keyed() { copy_by_key(layout) } else { copy_as_multiset(layout) };
         let copied = async {
-            let written = db.run(current).await?;
+            let written = match layout.is_keyed() {
+                true => copy_by_key(db, layout).await?,
+                false => db.run(copy_as_multiset(layout)).await?,
+            };
             db.run(copy_state(layout, from)).await?;
             if !table.newly_masked().is_empty() {
                 // The planner's statistics hold samples of the values that were there.
@@ -122,18 +124,23 @@ pub(super) async fn commit(db: &mut Db, context: &Context, tables: &[Fitted<'_>]
     context.decisions.mirror(db, &context.source.name).await
 }
 
-/// Updates in place, so that a column which an analyst added keeps its values.
-fn copy_by_key(layout: &Layout) -> String {
+/// Updates in place, so that a column which an analyst added keeps its values. Gives how many rows came and went.
+async fn copy_by_key(db: &mut Db, layout: &Layout<'_>) -> Result<u64> {
     let (live, draft, stored) = (layout.live().current, layout.draft().current, layout.stored());
-    format!(
-        "DELETE FROM {live} o WHERE NOT EXISTS (SELECT FROM {draft} n WHERE {same_key});
-         UPDATE {live} o SET {assign} FROM {draft} n WHERE {same_key} AND {old} <> {new};
-         INSERT INTO {live} ({stored}) SELECT {stored} FROM {draft} n WHERE NOT EXISTS (SELECT FROM {live} o WHERE {same_key})",
-        same_key = layout.key().equal("o", "n"),
+    let same_key = layout.key().equal("o", "n");
+    let gone =
+        db.run(format!("DELETE FROM {live} o WHERE NOT EXISTS (SELECT FROM {draft} n WHERE {same_key})")).await?;
+    // After a change of parser every row differs, and need not be spelt out to show it.
+    db.run(format!(
+        "UPDATE {live} o SET {assign} FROM {draft} n
+         WHERE {same_key} AND (o._parser_version <> n._parser_version OR {old} <> {new})",
         assign = stored.assign_from("n"),
         old = stored.spelling("o"),
         new = stored.spelling("n"),
-    )
+    ))
+    .await?;
+    let is_new = format!("NOT EXISTS (SELECT FROM {live} o WHERE {same_key})");
+    Ok(gone + db.run(format!("INSERT INTO {live} ({stored}) SELECT {stored} FROM {draft} n WHERE {is_new}")).await?)
 }
 
 /// Rows that differ only in their parser version are the same rows, and are stamped in place.

@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use tokio::sync::mpsc;
 
 /// Each is up to a thousand lines.
-const MOST_WAITING: usize = 6;
+const MOST_WAITING: usize = 3;
 
 /// Dropping it stops the reading.
 pub(super) struct Segments {

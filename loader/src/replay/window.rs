@@ -13,9 +13,9 @@ use crate::loader::Context;
 
 /// To wake a thread costs a good part of what it costs to parse a page, so pages travel in batches.
 const BATCH_BYTES: u64 = 512 << 10;
-const BATCH_LINES: usize = 256;
+const BATCH_LINES: usize = 128;
 /// Enough for the cores to go on for as long as a COPY takes. Of large bodies there are only the least.
-const BATCHES: std::ops::RangeInclusive<usize> = 4..=24;
+const BATCHES: std::ops::RangeInclusive<usize> = 4..=20;
 const MOST_BYTES: u64 = 12 << 20;
 
 pub(super) struct Page {
