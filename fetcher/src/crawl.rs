@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use creel_shared::archive::{Archive, Ending};
+use creel_shared::archive::{Archive, Ending, Rush};
 use creel_shared::project::Source;
 use creel_shared::reading::{ReadPage, Reader, Reading};
 use creel_shared::response::Fetch;
@@ -83,6 +83,7 @@ impl Crawl {
             bodies,
             earlier: Earlier::new(self.archive.clone(), index),
             reader: self.reader.clone(),
+            reading: Rush::default(),
             large_readings: Arc::new(Semaphore::new(LARGE_READINGS)),
             attempts: to_coordinator,
         };
@@ -162,7 +163,7 @@ impl Coordinator {
     fn start_visit(&mut self, queued: Queued) {
         let (visitor, stop) = (self.visitor.clone(), self.crawl.stop.clone());
         // Each visit watches for the stop itself, since the coordinator may be waiting for the disk just then.
-        let visit = async move { stop.run_until_cancelled(visitor.visit(queued)).await.unwrap_or(Ok(())) };
+        let visit = async move { stop.run_until_cancelled(Box::pin(visitor.visit(queued))).await.unwrap_or(Ok(())) };
         self.visits.spawn(visit.in_current_span());
     }
 

@@ -42,7 +42,7 @@ pub(crate) async fn follow(
         let host = hosts.any(&hop.url);
         // A token is taken after the wait for the host, which it might not outlast.
         let (next_in_line, token) = match trip.bearer.filter(|_| !has_strayed && trip.trusts(&origin, session)) {
-            Some(bearer) => (Some(host.approach().await?), bearer.token(session, hosts).await?),
+            Some(bearer) => (Some(host.approach().await?), Box::pin(bearer.token(session, hosts)).await?),
             None => (None, None),
         };
         let trip = Trip { authorization: token.as_ref().or(trip.authorization), ..*trip };

@@ -103,7 +103,8 @@ impl Session {
         let address = self.vault().address(&trip.request.url);
         let is_trusted = address.is_some_and(|address| self.trust.may_have_credentials(&address.origin()));
         let result = match self.login.as_ref().filter(|_| is_trusted) {
-            Some(login) => login.fetch(trip, hops, self, hosts).await,
+            // Boxed, or every visit would carry the room for it.
+            Some(login) => Box::pin(login.fetch(trip, hops, self, hosts)).await,
             None => redirect::follow(&trip, hops, self, hosts).await,
         };
         let vault = self.vault();

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use creel_shared::archive::{Archive, BodyWriter, Format, on_a_core};
+use creel_shared::archive::{Archive, BodyWriter, Format, Rush};
 use creel_shared::payload::Payload;
 use creel_shared::project::{Page, Ruling, Source};
 use creel_shared::reading::{Inherited, Reader, Reading};
@@ -44,6 +44,7 @@ pub(crate) struct Visitor {
     pub bodies: BodyWriter,
     pub earlier: Earlier,
     pub reader: Arc<dyn Reader>,
+    pub reading: Rush,
     pub large_readings: Arc<Semaphore>,
     pub attempts: mpsc::Sender<Attempt>,
 }
@@ -195,8 +196,8 @@ impl Visitor {
         has_rule: bool,
     ) -> Result<(Attempt, Option<Ruling>), FetchError> {
         let room = self.room_for(&fetch).await;
-        let (reader, vault) = (self.reader.clone(), self.session.vault());
-        let read = move || {
+        let (reader, vault, size) = (self.reader.clone(), self.session.vault(), body.size());
+        let read = move |_is_rushed| {
             fetch.notes.echoes = vault.scrubber().echoes_in(&body)?;
             let reading = reader.read(&fetch, &body, &inherited);
             // Only a page that is not `ok` is parsed a second time.
@@ -207,7 +208,7 @@ impl Visitor {
             };
             Ok((Attempt { fetch, reading: Some(reading), room }, ruling))
         };
-        on_a_core(read).await?.map_err(FetchError::Body)
+        self.reading.run(size, read).await?.map_err(FetchError::Body)
     }
 
     pub async fn conclude(&self, attempt: Attempt) {

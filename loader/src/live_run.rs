@@ -123,9 +123,10 @@ impl Loader {
     ) -> Result<StagedRun> {
         let Self { db, context, .. } = self;
         let mut stage = Stage::new(db, &context.source, run.id, &context.source.fetch.hosts).await?;
+        while wanted() && pages.is_empty() && !pages.is_closed() && stage.prepare(db).await? {}
         while let Some(page) = pages.recv().await {
             stage.push(db, &context.decisions, &page, wanted).await?;
-            if pages.is_empty() && std::env::var_os("X_NOGATHER").is_none() {
+            if pages.is_empty() {
                 tokio::time::sleep(GATHERING).await;
             }
         }

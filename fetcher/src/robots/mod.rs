@@ -42,7 +42,8 @@ impl Robots {
             Some(known) if known.since.elapsed() < KEPT_FOR => known,
             old => {
                 // Yesterday's rules are better than none while the file cannot be had.
-                let rules = self.fetch(url, hosts).await.or_else(|why| old.and_then(|old| old.rules.ok()).ok_or(why));
+                let rules =
+                    Box::pin(self.fetch(url, hosts)).await.or_else(|why| old.and_then(|old| old.rules.ok()).ok_or(why));
                 Known { rules, since: Instant::now() }
             }
         };
@@ -80,7 +81,7 @@ impl Robots {
     pub async fn archive(&self, bodies: &BodyWriter) -> Result<Vec<Fetch>, FetchError> {
         let (downloads, mut lines) = (std::mem::take(&mut *locked(&self.unarchived)), Vec::new());
         for download in downloads {
-            lines.push(download.store(bodies).await?);
+            lines.push(Box::pin(download.store(bodies)).await?);
         }
         Ok(lines)
     }

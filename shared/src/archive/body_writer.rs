@@ -6,9 +6,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 
-use super::{Archive, ArchiveError, ContentHash, LineAddress, RawKey, ZSTD_LEVEL, on_a_core};
+use super::{Archive, ArchiveError, ContentHash, LineAddress, RawKey, Rush, ZSTD_LEVEL};
 use crate::payload::{Object, Payload, Spool};
 use crate::response::{Fetch, Headers, Response};
+
+/// On real pages it takes a quarter less time and 7% more room, which pays only while the processor sets the pace.
+const RUSHED_LEVEL: i32 = 1;
 
 impl Archive {
     /// A writer that knows the bodies of the latest runs.
@@ -31,7 +34,7 @@ impl Archive {
             note(address, fetch);
         })
         .await?;
-        Ok(BodyWriter { archive: self.clone(), stored: Mutex::new(stored) })
+        Ok(BodyWriter { archive: self.clone(), stored: Mutex::new(stored), packing: Rush::default() })
     }
 }
 
@@ -40,6 +43,7 @@ impl Archive {
 pub struct BodyWriter {
     archive: Archive,
     stored: Mutex<HashMap<ContentHash, Stored>>,
+    packing: Rush,
 }
 
 /// The time in a body's key.
@@ -80,22 +84,34 @@ impl BodyWriter {
     }
 
     async fn write(&self, mut key: RawKey, body: Payload) -> Result<RawKey, ArchiveError> {
-        let packed = on_a_core(move || pack(&body)).await?;
-        let packed = packed.map_err(|error| ArchiveError::unwritable(&key.to_string(), error))?;
+        let (name, store) = (key.to_string(), self.archive.store.clone());
+        let size = body.size();
+        let pack_and_create = move |is_rushed| {
+            let packed = pack(&body, if is_rushed { RUSHED_LEVEL } else { ZSTD_LEVEL });
+            let packed = packed.map_err(|error| ArchiveError::unwritable(&name, error));
+            packed.map(|packed| (store.create_body_at_once(&name, &packed), packed))
+        };
+        let (is_created, packed) = self.packing.run(size, pack_and_create).await??;
+        if !is_created {
+            key = Box::pin(self.create(key, &packed)).await?;
+        }
+        self.stored().insert(key.hash, Stored::Written(key.stored_at));
+        Ok(key)
+    }
+
+    async fn create(&self, mut key: RawKey, packed: &Object) -> Result<RawKey, ArchiveError> {
         loop {
-            match self.archive.store.create_body(&key.to_string(), &packed).await {
+            match self.archive.store.create_body(&key.to_string(), packed).await {
                 Err(ArchiveError::Exists { .. }) => match self.archive.with_body(&key, drop).await {
                     // A damaged object cannot be replaced, so the good copy takes the next second's name.
                     Err(error) if error.is_loss() => {
                         key.stored_at = Timestamp::from_second(key.stored_at.as_second() + 1).map_err(|_| error)?;
                     }
-                    same_body => break same_body?,
+                    same_body => return same_body.map(|()| key),
                 },
-                created => break created?,
+                created => return created.map(|()| key),
             }
         }
-        self.stored().insert(key.hash, Stored::Written(key.stored_at));
-        Ok(key)
     }
 
     fn stored(&self) -> MutexGuard<'_, HashMap<ContentHash, Stored>> {
@@ -103,25 +119,25 @@ impl BodyWriter {
     }
 }
 
-fn pack(body: &Payload) -> io::Result<Object> {
+fn pack(body: &Payload, level: i32) -> io::Result<Object> {
     match (body.held(), body.packed()) {
-        (Some(bytes), _) => Ok(Object::Held(compress(bytes)?.into())),
+        (Some(bytes), _) => Ok(Object::Held(compress(bytes, level)?.into())),
         (_, Some(object)) => Ok(object.clone()),
         (None, None) => {
             let mut spool = Spool::default();
             io::copy(&mut body.open()?, &mut spool)?;
-            pack(&spool.finish()?)
+            pack(&spool.finish()?, level)
         }
     }
 }
 
-fn compress(body: &[u8]) -> io::Result<Vec<u8>> {
+fn compress(body: &[u8], level: i32) -> io::Result<Vec<u8>> {
     // Setting up a context costs about as much as compressing a page, so contexts are kept for reuse.
     static IDLE: Mutex<Vec<zstd::bulk::Compressor<'static>>> = Mutex::new(Vec::new());
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     let kept = idle().pop();
-    let mut compressor = kept.map_or_else(|| zstd::bulk::Compressor::new(ZSTD_LEVEL), Ok)?;
-    let packed = compressor.compress(body);
+    let mut compressor = kept.map_or_else(|| zstd::bulk::Compressor::new(level), Ok)?;
+    let packed = compressor.set_compression_level(level).and_then(|()| compressor.compress(body));
     idle().push(compressor);
     packed
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::{Bytes, BytesMut};
 use object_store::local::LocalFileSystem;
@@ -27,6 +28,8 @@ pub(super) struct Folder {
     shown: String,
     grouped: LocalFileSystem,
     synced: LocalFileSystem,
+    /// As network file systems do, whose every write is a wait that belongs on a file thread.
+    lacks_nameless_files: AtomicBool,
 }
 
 impl Folder {
@@ -39,11 +42,23 @@ impl Folder {
         };
         let (grouped, synced) = (open(!SYNCS_AS_A_GROUP)?, open(true)?);
         let path = path.canonicalize().map_err(|error| unusable(error.to_string()))?;
-        Ok(Self { path, shown: shown.to_owned(), grouped, synced })
+        Ok(Self { path, shown: shown.to_owned(), grouped, synced, lacks_nameless_files: AtomicBool::new(false) })
     }
 
     pub async fn create(&self, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
         put(&self.grouped, path, bytes).await
+    }
+
+    /// Whatever stops it, such as a name that is taken or a folder yet to be made, is left for [`Folder::create`].
+    pub fn create_at_once(&self, key: &str, bytes: &[u8]) -> bool {
+        if self.lacks_nameless_files.load(Ordering::Relaxed) {
+            return false;
+        }
+        let created = write_then_name(&self.path.join(key), bytes);
+        if created.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::Unsupported) {
+            self.lacks_nameless_files.store(true, Ordering::Relaxed);
+        }
+        created.is_ok()
     }
 
     /// object_store creates only from memory; its uploads in parts overwrite.
@@ -138,6 +153,34 @@ fn copy_new(content: FileReader, target: &FilePath, root: &FilePath) -> io::Resu
         folder.ancestors().take_while(|above| above.starts_with(root)).try_for_each(|at| File::open(at)?.sync_all())?;
     }
     Ok(())
+}
+
+/// As [`copy_new`], with one change to the folder where a temporary name takes three, and with no sync.
+#[cfg(target_os = "linux")]
+fn write_then_name(target: &FilePath, bytes: &[u8]) -> io::Result<()> {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+    use std::os::unix::fs::OpenOptionsExt;
+
+    use nix::errno::Errno;
+    use nix::fcntl::{AT_FDCWD, AtFlags, OFlag};
+    use nix::unistd::linkat;
+
+    let folder = target.parent().unwrap_or(target);
+    let mut file = File::options().write(true).custom_flags(OFlag::O_TMPFILE.bits()).open(folder)?;
+    file.write_all(bytes)?;
+    let mut named = linkat(&file, "", AT_FDCWD, target, AtFlags::AT_EMPTY_PATH);
+    // Before Linux 6.10 only root may name a file by its descriptor.
+    if named == Err(Errno::ENOENT) {
+        let nameless = format!("/proc/self/fd/{}", file.as_raw_fd());
+        named = linkat(AT_FDCWD, &*nameless, AT_FDCWD, target, AtFlags::AT_SYMLINK_FOLLOW);
+    }
+    named.map_err(|errno| if errno == Errno::ENOENT { io::ErrorKind::Unsupported.into() } else { errno.into() })
+}
+
+#[cfg(not(target_os = "linux"))]
+fn write_then_name(_: &FilePath, _: &[u8]) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 #[cfg(target_os = "linux")]

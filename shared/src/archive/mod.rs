@@ -21,6 +21,7 @@ mod format;
 mod manifest;
 mod pages;
 mod recent;
+mod rush;
 mod store;
 mod unpacking;
 mod verify;
@@ -39,6 +40,7 @@ pub use error::ArchiveError;
 pub use format::Format;
 pub use manifest::{Command, Ending, ManifestWriter, RunEnd};
 pub use recent::LineAddress;
+pub use rush::Rush;
 pub use unpacking::PackedBody;
 pub use verify::Verified;
 

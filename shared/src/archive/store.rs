@@ -60,6 +60,14 @@ impl Store {
         }
     }
 
+    /// As [`Store::create_body`] on this thread, where that takes no waiting. If it gives false, nothing was created.
+    pub fn create_body_at_once(&self, key: &str, object: &Object) -> bool {
+        match (self, object) {
+            (Self::Folder(folder), Object::Held(bytes)) => folder.create_at_once(key, bytes),
+            _ => false,
+        }
+    }
+
     /// Makes every earlier object durable, then creates this one durably.
     pub async fn create_durably(&self, key: &str, bytes: Vec<u8>) -> Result<(), ArchiveError> {
         match self {
