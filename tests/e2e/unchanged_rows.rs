@@ -38,12 +38,41 @@ fn a_run_that_stages_only_what_may_differ_ends_as_one_that_stages_all() {
     assert_eq!(short[5].1, ["no key|fixed", "x|fixed"]);
 }
 
-#[test]
-fn many_rows_wait_in_a_temporary_file_or_are_staged_where_none_can_be_made() {
-    let project = Project::with_source(
+fn of_a_dropped_file() -> Project {
+    Project::with_source(
         "[pages.file]\nstart = 'file:items.csv'\n[tables.items]\npage = 'file'\nkey = ['id']\n\
          [tables.items.columns]\nid = { field = 'id', type = 'integer' }\nnote = { field = 'note' }\n",
-    );
+    )
+}
+
+#[test]
+fn a_row_that_is_edited_after_the_table_was_read_out_is_put_right() {
+    let project = of_a_dropped_file();
+    project.write("items.csv", "id,note\n1,a\n2,b\n");
+    project.creel("run", 0);
+    for (file, edit, counts) in [
+        ("id,note\n2,b\n1,a\n", "UPDATE shop.items SET note = 'edited' WHERE id = 1", "1 updated, 1 unchanged"),
+        ("id,note\n1,a\n2,b\n\n", "DELETE FROM shop.items WHERE id = 2", "1 inserted, 1 unchanged"),
+    ] {
+        // A run writes its first step between staging and publishing.
+        let mut analyst = project.session();
+        analyst.rows("BEGIN; LOCK creel.steps IN SHARE MODE").unwrap();
+        project.write("items.csv", file);
+        let mut run = project.spawn("run");
+        let waiting = "SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))";
+        while analyst.rows(waiting).unwrap().is_empty() {
+            assert!(run.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        analyst.rows(&format!("{edit}; COMMIT")).unwrap();
+        Outcome::of_child(run, 0).prints(counts);
+        assert_eq!(project.rows("SELECT id, note FROM shop.items ORDER BY id"), ["1|a", "2|b"]);
+    }
+}
+
+#[test]
+fn many_rows_wait_in_a_temporary_file_or_are_staged_where_none_can_be_made() {
+    let project = of_a_dropped_file();
     let write = |changed_every: usize| {
         let line =
             |id: usize| format!("{id},{}\n", if id.is_multiple_of(changed_every) { "x" } else { "y" }.repeat(1000));

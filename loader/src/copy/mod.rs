@@ -31,7 +31,13 @@ impl CopyBuffer {
 
     /// Adds a row of `fields` followed by `cells`, and sends the batch once it is full.
     pub async fn push(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], cells: &[Option<Value>]) -> Result<()> {
-        encode(&mut self.bytes, fields, cells)?;
+        self.bytes.extend(((fields.len() + cells.len()) as i16).to_be_bytes());
+        encode_fields(&mut self.bytes, fields, cells)?;
+        if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
+    }
+
+    pub async fn push_with_tail(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], tail: Tail<'_>) -> Result<()> {
+        encode(&mut self.bytes, fields, tail)?;
         if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
     }
 
@@ -55,13 +61,26 @@ impl CopyBuffer {
     }
 }
 
-/// Writes a row of `fields` followed by `cells`.
-pub(crate) fn encode(
+/// A row's last fields, as [`encode_fields`] wrote them.
+#[derive(Clone, Copy)]
+pub(crate) struct Tail<'a> {
+    pub fields: usize,
+    pub bytes: &'a [u8],
+}
+
+/// Writes a whole row.
+pub(crate) fn encode(out: &mut PgArgumentBuffer, fields: &[&(dyn Field + Sync)], tail: Tail) -> Result<()> {
+    out.extend(((fields.len() + tail.fields) as i16).to_be_bytes());
+    encode_fields(out, fields, &[])?;
+    out.extend(tail.bytes);
+    Ok(())
+}
+
+pub(crate) fn encode_fields(
     out: &mut PgArgumentBuffer,
     fields: &[&(dyn Field + Sync)],
     cells: &[Option<Value>],
 ) -> Result<()> {
-    out.extend(((fields.len() + cells.len()) as i16).to_be_bytes());
     fields.iter().try_for_each(|field| framed(out, *field))?;
     cells.iter().try_for_each(|cell| framed(out, cell))
 }

@@ -3,8 +3,8 @@
 use super::Merge;
 use crate::db::{Db, Result};
 use crate::rejects;
-use crate::sql::{Columns, literal};
-use crate::stage::{MOST_NEEDED, PAGES};
+use crate::sql::literal;
+use crate::stage::MOST_NEEDED;
 
 /// A table of more than this many times a run's bytes is not read through, so that a run costs in step with its size.
 const MOST_TIMES_LARGER: u64 = 8;
@@ -18,21 +18,11 @@ impl Merge<'_> {
         let is_large = format!("SELECT WHERE pg_relation_size({}::regclass) > {most_bytes}", literal(&into.current));
         // An overtaken page's rows count as duplicates, and a full pass counts the keys that staging lacks.
         if is_into_empty || !self.overtaken.is_empty() || self.window.is_some() || db.exists(&is_large).await? {
-            return aside.release(db, None).await;
+            return aside.release(db, layout, None).await;
         }
         let (rows, pages) = rejects::sought(db, self.ledger, layout, MOST_NEEDED).await?;
         rows.into_iter().for_each(|id| aside.need(id));
         pages.into_iter().for_each(|line| aside.need_page(line));
-        let mut compared = Columns::default().and(&["_flags"]);
-        compared.0.extend(layout.declared().0);
-        // A row that is older than the table's is a duplicate, whatever it holds.
-        let first_fetch = format!("(SELECT min(fetched_at) FROM {PAGES})");
-        let stored = format!(
-            "SELECT {compared} FROM {current} WHERE _run_id IS NOT NULL AND _fetched_at <= {first_fetch}
-                 AND NOT EXISTS (SELECT FROM {since} WHERE _valid_from > {first_fetch})",
-            current = into.current,
-            since = into.since,
-        );
-        aside.release(db, Some(&stored)).await
+        aside.release(db, layout, Some(into)).await
     }
 }

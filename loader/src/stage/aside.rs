@@ -6,23 +6,23 @@
 use std::ops::Range;
 
 use creel_shared::project::Load;
-use creel_shared::value::{Type, Value};
+use creel_shared::value::Type;
 use foldhash::HashSet;
 use sqlx::postgres::PgArgumentBuffer;
 
 use super::matching::{Matched, Matching};
 use super::scratch::Scratch;
-use crate::copy::{self, BATCH_BYTES, CopyBuffer, Field};
+use super::stored::{self, Start};
+use crate::copy::{self, BATCH_BYTES, CopyBuffer, Field, Tail};
 use crate::db::{Db, Result};
-use crate::layout::Layout;
+use crate::layout::{Layout, Relations};
 use crate::sql::literal;
 
 /// With more rows than this that must be staged whatever they hold, all are.
 pub(crate) const MOST_NEEDED: usize = 100_000;
-/// Where a staged row has `_creel_line`, `_creel_row` and `_flags`. From there on it is as the table has it.
+/// Where a staged row has `_creel_line` and `_creel_row`.
 const LINE: usize = 0;
 const ROW_ID: usize = 2;
-const FLAGS: usize = 4;
 
 #[derive(Clone)]
 struct Batch {
@@ -37,6 +37,7 @@ pub(crate) struct Aside {
     earlier: Vec<Batch>,
     scratch: Scratch,
     matching: Matching,
+    start: Option<Start>,
     /// The ids of rows that later statements look for in staging, whether or not they have changed.
     needed: HashSet<i64>,
     needed_pages: HashSet<i32>,
@@ -46,7 +47,7 @@ pub(crate) struct Aside {
 
 impl Aside {
     /// Nothing where the run's rows are better staged as they come.
-    pub(super) async fn start(db: &mut Db, layout: &Layout<'_>) -> Result<Option<Self>> {
+    pub(super) async fn new(db: &mut Db, layout: &Layout<'_>) -> Result<Option<Self>> {
         let Layout { source, table, .. } = layout;
         // Absences and watermarks are read from all the staged rows, and Postgres spells JSON in its own way.
         let is_suited = table.load == Load::Upsert
@@ -60,6 +61,7 @@ impl Aside {
             earlier: Vec::new(),
             scratch: Scratch::default(),
             matching: Matching::new(),
+            start: None,
             needed: HashSet::default(),
             needed_pages: HashSet::default(),
             staged: CopyBuffer::new(&layout.staged()),
@@ -67,15 +69,19 @@ impl Aside {
         }))
     }
 
-    pub(super) async fn push(
-        &mut self,
-        db: &mut Db,
-        fields: &[&(dyn Field + Sync)],
-        cells: &[Option<Value>],
-    ) -> Result<()> {
+    /// Reads a little more of the live table. Gives false once there is no more.
+    pub(super) async fn read_stored(&mut self, db: &mut Db, layout: &Layout<'_>) -> Result<bool> {
+        let start = match &mut self.start {
+            Some(start) => start,
+            none => none.insert(Start::new(db, layout).await?),
+        };
+        start.step(db, layout, &mut self.matching).await
+    }
+
+    pub(super) async fn push(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], values: Tail<'_>) -> Result<()> {
         let start = self.rows.len();
-        copy::encode(&mut self.rows, fields, cells)?;
-        self.matching.add_fresh(copy::from_field(&self.rows[start..], FLAGS));
+        copy::encode(&mut self.rows, fields, values)?;
+        self.matching.add_fresh(values.bytes);
         self.bytes += (self.rows.len() - start) as u64;
         if self.rows.len() >= BATCH_BYTES {
             match self.scratch.put(&self.rows) {
@@ -100,12 +106,13 @@ impl Aside {
         self.needed_pages.insert(line);
     }
 
-    /// Stages the rows, but for those that the query `stored` gives, as `_flags` and the declared columns.
-    pub async fn release(self, db: &mut Db, stored: Option<&str>) -> Result<()> {
-        let Self { rows, first, earlier, scratch, mut matching, needed, mut needed_pages, mut staged, .. } = self;
+    /// Stages the rows, but for those that `stored` has.
+    pub async fn release(self, db: &mut Db, layout: &Layout<'_>, stored: Option<&Relations>) -> Result<()> {
+        let Self { rows, first, earlier, scratch, mut matching, start, needed, mut needed_pages, mut staged, .. } =
+            self;
         let matched = match stored.filter(|_| needed.len() < MOST_NEEDED) {
             Some(stored) => {
-                copy::each_row_of(db, stored, |row| matching.add_stored(copy::from_field(row, 0))).await?;
+                stored::read_rest(db, layout, stored, start, &mut matching).await?;
                 matching.finish()?
             }
             None => Matched::default(),

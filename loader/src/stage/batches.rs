@@ -5,19 +5,27 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use creel_shared::reading::Record;
+use creel_shared::project::Source;
+use creel_shared::reading::{Record, Reject};
 use creel_shared::records::Reread;
 use tokio::sync::mpsc;
 
+use super::encoded::Encoded;
 use crate::weight;
 
-/// Small enough to stay in the processor's cache.
-const BATCH_BYTES: usize = 128 << 10;
+const BATCH_BYTES: usize = 256 << 10;
 /// Enough for the parser to go on for as long as one COPY takes.
-const BATCHES_WAITING: usize = 32;
+const BATCHES_WAITING: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    pub rows: Encoded,
+    /// With their positions in the file.
+    pub rejects: Vec<(i64, Box<Reject>)>,
+}
 
 enum Message {
-    Records(Vec<Record>),
+    Records(Batch),
     End(Result<(), String>),
 }
 
@@ -29,21 +37,32 @@ pub(super) struct Batches {
 }
 
 impl Batches {
-    pub fn start(reread: &Arc<Reread>, expected: usize) -> Result<Self, String> {
-        let ((sender, messages), reread) = (mpsc::channel(BATCHES_WAITING), reread.clone());
+    /// `table` is a place in the source.
+    pub fn start(source: &Arc<Source>, table: usize, reread: &Arc<Reread>, expected: usize) -> Result<Self, String> {
+        let ((sender, messages), source, reread) = (mpsc::channel(BATCHES_WAITING), source.clone(), reread.clone());
         let parse = move || {
-            let (mut batch, mut bytes) = (Vec::new(), 0);
+            let (mut batch, mut rejected_bytes, mut position, mut encoded) = (Batch::default(), 0, -1, Ok(()));
             let end = reread(&mut |record| {
-                bytes += weight::of_record(&record);
-                batch.push(record);
-                if bytes < BATCH_BYTES {
+                position += 1;
+                if let Record::Rejected(_) = record {
+                    rejected_bytes += weight::of_record(&record);
+                }
+                match record {
+                    Record::Row(row) => encoded = batch.rows.add(&source.tables[table], position, &row),
+                    Record::Rejected(reject) => batch.rejects.push((position, reject)),
+                }
+                if encoded.is_err() {
+                    return ControlFlow::Break(());
+                }
+                if batch.rows.size() + rejected_bytes < BATCH_BYTES {
                     return ControlFlow::Continue(());
                 }
-                bytes = 0;
+                rejected_bytes = 0;
                 let sent = sender.blocking_send(Message::Records(std::mem::take(&mut batch)));
                 if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
-            let _ = [Message::Records(batch), Message::End(end)].map(|message| sender.blocking_send(message));
+            let end = encoded.map_err(|error| error.to_string()).and(end);
+            let _ = [Message::Records(batch), Message::End(end)].map(|message| sender.blocking_send(message).is_ok());
         };
         // It waits on the channel, so on one of the cores' threads it could starve the pages behind it.
         let thread = std::thread::Builder::new().name("creel-records".to_owned()).spawn(parse);
@@ -51,11 +70,11 @@ impl Batches {
         Ok(Self { messages, expected, received: 0 })
     }
 
-    pub async fn next(&mut self) -> Result<Option<Vec<Record>>, String> {
+    pub async fn next(&mut self) -> Result<Option<Batch>, String> {
         match self.messages.recv().await.ok_or("the parser stopped unexpectedly")? {
-            Message::Records(records) => {
-                self.received += records.len();
-                Ok(Some(records))
+            Message::Records(batch) => {
+                self.received += batch.rows.rows.len() + batch.rejects.len();
+                Ok(Some(batch))
             }
             Message::End(Ok(())) if self.received != self.expected => {
                 Err(format!("it had {} records, and now has {}", self.expected, self.received))
@@ -77,15 +96,22 @@ mod tests {
         Record::Row(Row { cells: vec![Some(Value::Text("x".repeat(10_000)))], flags: Vec::new() })
     }
 
+    fn start(reread: &Arc<Reread>, expected: usize) -> Result<Batches, String> {
+        let text = "[pages.file]\nstart = 'file:a.csv'\n[tables.items]\npage = 'file'\nload = 'append'\n\
+                    columns.text = { field = 'text' }";
+        let source = Source::read("shop", "sources/shop.toml", text.as_bytes()).unwrap();
+        Batches::start(&Arc::new(source), 0, reread, expected)
+    }
+
     async fn drained(given: usize, end: Result<(), String>, expected: usize) -> Result<usize, String> {
         let reread: Arc<Reread> = Arc::new(move |visit: Visit| {
             let _ = (0..given).try_for_each(|_| visit(record()));
             end.clone()
         });
-        let (mut batches, mut count) = (Batches::start(&reread, expected)?, 0);
+        let (mut batches, mut count) = (start(&reread, expected)?, 0);
         while let Some(batch) = batches.next().await? {
-            assert!(batch.len() < 60);
-            count += batch.len();
+            assert!(batch.rows.rows.len() < 60);
+            count += batch.rows.rows.len();
         }
         Ok(count)
     }
@@ -104,7 +130,7 @@ mod tests {
             while visit(record()).is_continue() {}
             stopped.send(()).map_err(|error| error.to_string())
         });
-        Batches::start(&endless, usize::MAX).unwrap().next().await.unwrap();
+        start(&endless, usize::MAX).unwrap().next().await.unwrap();
         has_stopped.recv().await.unwrap();
     }
 }

@@ -13,9 +13,8 @@ use super::scratch::Scratch;
 use crate::db::Result;
 
 const DIGEST: usize = 16;
-/// A digest, then the number of the run's row.
+/// A digest, then the number of its row.
 const ENTRY: usize = DIGEST + size_of::<u64>();
-const STORED: u64 = u64::MAX;
 const ENTRIES_HELD: usize = 512;
 
 #[derive(Default, Clone)]
@@ -24,10 +23,43 @@ struct Pile {
     held: Vec<[u8; ENTRY]>,
 }
 
-/// Takes all of the run's rows, and then the stored ones.
-pub(super) struct Matching {
+impl Pile {
     /// One for each value of a digest's first byte.
-    piles: Vec<Pile>,
+    fn all() -> Vec<Self> {
+        vec![Self::default(); 1 << u8::BITS]
+    }
+
+    fn deal(piles: &mut [Self], scratch: &mut Scratch, digest: [u8; DIGEST], number: u64) {
+        let (pile, mut entry) = (&mut piles[usize::from(digest[0])], [0; ENTRY]);
+        entry[..DIGEST].copy_from_slice(&digest);
+        entry[DIGEST..].copy_from_slice(&number.to_le_bytes());
+        pile.held.push(entry);
+        if pile.held.len().is_multiple_of(ENTRIES_HELD)
+            && let Some(place) = scratch.put(pile.held.as_flattened())
+        {
+            pile.written.push(place);
+            pile.held.clear();
+        }
+    }
+
+    fn each(&self, scratch: &Scratch, mut visit: impl FnMut(u128, u64)) -> Result<()> {
+        let mut take = |entry: &[u8; ENTRY]| {
+            let digest = u128::from_le_bytes(std::array::from_fn(|place| entry[place]));
+            visit(digest, u64::from_le_bytes(std::array::from_fn(|place| entry[DIGEST + place])));
+        };
+        let mut bytes = Vec::new();
+        for place in &self.written {
+            scratch.get(place, &mut bytes)?;
+            bytes.as_chunks().0.iter().for_each(&mut take);
+        }
+        self.held.iter().for_each(take);
+        Ok(())
+    }
+}
+
+pub(super) struct Matching {
+    fresh: Vec<Pile>,
+    stored: Vec<Pile>,
     scratch: Scratch,
     hasher: SipHasher13,
     /// How many rows of the run it has, which are numbered from 0.
@@ -48,50 +80,33 @@ impl Matching {
     pub fn new() -> Self {
         let random = RandomState::new();
         let hasher = SipHasher13::new_with_keys(random.hash_one(0), random.hash_one(1));
-        Self { piles: vec![Pile::default(); 1 << u8::BITS], scratch: Scratch::default(), hasher, count: 0 }
+        Self { fresh: Pile::all(), stored: Pile::all(), scratch: Scratch::default(), hasher, count: 0 }
     }
 
     pub fn add_fresh(&mut self, row: &[u8]) {
-        self.add(row, self.count);
+        Pile::deal(&mut self.fresh, &mut self.scratch, self.hasher.hash(row).as_bytes(), self.count);
         self.count += 1;
     }
 
     pub fn add_stored(&mut self, row: &[u8]) {
-        self.add(row, STORED);
+        Pile::deal(&mut self.stored, &mut self.scratch, self.hasher.hash(row).as_bytes(), 0);
     }
 
-    fn add(&mut self, row: &[u8], number: u64) {
-        let mut entry = [0; ENTRY];
-        entry[..DIGEST].copy_from_slice(&self.hasher.hash(row).as_bytes());
-        entry[DIGEST..].copy_from_slice(&number.to_le_bytes());
-        let pile = &mut self.piles[usize::from(entry[0])];
-        pile.held.push(entry);
-        if pile.held.len().is_multiple_of(ENTRIES_HELD)
-            && let Some(place) = self.scratch.put(pile.held.as_flattened())
-        {
-            pile.written.push(place);
-            pile.held.clear();
-        }
+    pub fn forget_stored(&mut self) {
+        self.stored = Pile::all();
     }
 
     /// Of equal rows in the run, only the last is matched.
     pub fn finish(self) -> Result<Matched> {
-        let mut matched = vec![0; self.count.div_ceil(8) as usize];
-        let (mut fresh, mut bytes) = (HashMap::<u128, u64>::default(), Vec::new());
-        for pile in &self.piles {
-            let mut take = |entry: &[u8; ENTRY]| {
-                let digest = u128::from_le_bytes(std::array::from_fn(|place| entry[place]));
-                match u64::from_le_bytes(std::array::from_fn(|place| entry[DIGEST + place])) {
-                    STORED => fresh.get(&digest).into_iter().for_each(|n| matched[(n / 8) as usize] |= 1 << (n % 8)),
-                    number => _ = fresh.insert(digest, number),
+        let (mut matched, mut numbers) = (vec![0; self.count.div_ceil(8) as usize], HashMap::default());
+        for (fresh, stored) in self.fresh.iter().zip(&self.stored) {
+            numbers.clear();
+            fresh.each(&self.scratch, |digest, number| _ = numbers.insert(digest, number))?;
+            stored.each(&self.scratch, |digest, _| {
+                if let Some(number) = numbers.get(&digest) {
+                    matched[(number / 8) as usize] |= 1 << (number % 8);
                 }
-            };
-            for place in &pile.written {
-                self.scratch.get(place, &mut bytes)?;
-                bytes.as_chunks().0.iter().for_each(&mut take);
-            }
-            pile.held.iter().for_each(take);
-            fresh.clear();
+            })?;
         }
         Ok(Matched(matched))
     }
@@ -106,7 +121,7 @@ mod tests {
         let (mut matching, count) = (Matching::new(), 200 * ENTRIES_HELD as u64);
         (0..count).for_each(|n| matching.add_fresh(&n.to_be_bytes()));
         (0..2 * count).rev().filter(|n| n % 3 == 0).for_each(|n| matching.add_stored(&n.to_be_bytes()));
-        assert!(matching.piles.iter().all(|pile| !pile.written.is_empty()));
+        assert!(matching.fresh.iter().any(|pile| !pile.written.is_empty()));
         let matched = matching.finish().unwrap();
         assert!((0..count).all(|n| matched.has(n) == (n % 3 == 0)));
     }

@@ -5,12 +5,14 @@
 mod aside;
 mod batches;
 mod emptiness;
+mod encoded;
 mod files;
 mod matching;
 mod names;
 mod records;
 mod repeats;
 mod scratch;
+mod stored;
 mod tally;
 
 use std::collections::BTreeSet;
@@ -107,7 +109,7 @@ impl Stage {
         .await?;
         let mut tallies = Vec::new();
         for layout in &layouts {
-            tallies.push(Tally::new(layout, Aside::start(db, layout).await?));
+            tallies.push(Tally::new(layout, Aside::new(db, layout).await?));
         }
         Ok(Self {
             run,
@@ -204,6 +206,19 @@ impl Stage {
             &serde_json::Value::Object(table_rows),
         ];
         self.pages.push(db, &fields, &[]).await
+    }
+
+    /// Does a little that the merge would have to, while a dropped file is on its way. Gives false once there is no more.
+    pub async fn prepare(&mut self, db: &mut Db) -> Result<bool> {
+        for (layout, tally) in Layout::all(&self.source).iter().zip(&mut self.tallies) {
+            // A crawl's wait says nothing of its size, and could have a large table read for a few rows.
+            if let Some(aside) = tally.aside().filter(|_| !self.source.pages[layout.table.page].drops.is_empty())
+                && aside.read_stored(db, layout).await?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Sends what is left, and gives what the run covered.

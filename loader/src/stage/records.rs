@@ -7,6 +7,7 @@ use creel_shared::response::Fetch;
 use creel_shared::secret::shown;
 
 use super::batches::Batches;
+use super::encoded::Encoded;
 use super::{Stage, Wanted};
 use crate::LoadError;
 use crate::copy::Field;
@@ -25,27 +26,36 @@ pub(super) struct Origin<'a> {
     pub table: &'a Table,
 }
 
+impl Origin<'_> {
+    fn after(&self, records: i64) -> Self {
+        Self { position: self.position + records, ..*self }
+    }
+}
+
 impl Stage {
     pub(super) async fn push_reading(
         &mut self,
         db: &mut Db,
         decisions: &Decisions,
-        mut at: Origin<'_>,
+        at: Origin<'_>,
         reading: &TableReading,
         wanted: Wanted<'_>,
     ) -> Result<()> {
         self.tallies[at.table_place].count_reading(reading);
         let (count, reread) = match &reading.records {
-            Records::Held(records) => return self.push_records(db, decisions, &mut at, records).await,
+            Records::Held(records) => return self.push_records(db, decisions, &at, records).await,
             Records::Streamed { count, reread } => (*count, reread),
         };
         let url = &at.fetch.request.url;
         let unread = |cause| LoadError::Reread { url: shown(url).into_owned(), cause };
         if wanted() {
-            let mut batches = Batches::start(reread, count).map_err(unread)?;
+            let mut batches = Batches::start(&self.source, at.table_place, reread, count).map_err(unread)?;
             while wanted() {
                 let Some(batch) = batches.next().await.map_err(unread)? else { return Ok(()) };
-                self.push_records(db, decisions, &mut at, &batch).await?;
+                self.tallies[at.table_place].push_rows(db, &at, &batch.rows).await?;
+                for (position, reject) in &batch.rejects {
+                    self.push_reject(db, decisions, &at.after(*position), reject).await?;
+                }
             }
         }
         self.lacks_rows = true;
@@ -56,21 +66,17 @@ impl Stage {
         &mut self,
         db: &mut Db,
         decisions: &Decisions,
-        at: &mut Origin<'_>,
+        at: &Origin<'_>,
         records: &[Record],
     ) -> Result<()> {
-        let rows = records.iter().filter_map(|record| if let Record::Row(row) = record { Some(row) } else { None });
-        let mut keys = self.tallies[at.table_place].note_keys(at.table, rows).into_iter();
-        for record in records {
+        let mut rows = Encoded::default();
+        for (position, record) in (0..).zip(records) {
             match record {
-                Record::Row(row) => {
-                    self.tallies[at.table_place].push_row(db, at, keys.next().unwrap_or_default(), row).await?
-                }
-                Record::Rejected(reject) => self.push_reject(db, decisions, at, reject).await?,
+                Record::Row(row) => rows.add(at.table, position, row)?,
+                Record::Rejected(reject) => self.push_reject(db, decisions, &at.after(position), reject).await?,
             }
-            at.position += 1;
         }
-        Ok(())
+        self.tallies[at.table_place].push_rows(db, at, &rows).await
     }
 
     async fn push_reject(
@@ -104,8 +110,9 @@ impl Stage {
         let is_exempted = decisions.exempted.contains_key(&id);
         let tally = &mut self.tallies[at.table_place];
         if is_exempted && reject.faults().all(|fault| fault.reason == Reason::Rule) {
-            let key = tally.note_keys(table, [&reject.row].into_iter()).pop().unwrap_or_default();
-            return tally.push_row(db, at, key, &reject.row).await;
+            let mut row = Encoded::default();
+            row.add(table, 0, &reject.row)?;
+            return tally.push_rows(db, at, &row).await;
         }
         if is_exempted {
             tally.exempted += 1;

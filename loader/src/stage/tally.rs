@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use creel_shared::project::Table;
-use creel_shared::reading::{Reason, Reject, Row};
+use creel_shared::reading::{Reason, Reject};
 use creel_shared::records::TableReading;
 use indexmap::IndexSet;
 
 use super::aside::Aside;
 use super::emptiness::Emptiness;
+use super::encoded::Encoded;
 use super::records::Origin;
 use super::repeats::Repeats;
 use crate::copy::{CopyBuffer, Field};
@@ -17,7 +18,6 @@ use crate::coverage::Covered;
 use crate::db::{Db, Result};
 use crate::drift::Names;
 use crate::layout::Layout;
-use crate::rejects::identity;
 use crate::report::{Fill, RejectGroup};
 
 pub(crate) struct Tally {
@@ -44,12 +44,6 @@ pub(crate) struct Tally {
     not_null: Vec<u64>,
     defaulted: Vec<u64>,
     groups: BTreeMap<(usize, Reason), RejectGroup>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Key {
-    id: Option<i64>,
-    may_repeat: bool,
 }
 
 impl Tally {
@@ -86,29 +80,30 @@ impl Tally {
         self.passed_over += reading.records.count() as u64 + reading.filtered;
     }
 
-    /// Takes many rows at once, since their misses of the processor's cache then overlap.
-    pub(super) fn note_keys<'a>(&mut self, table: &Table, rows: impl Iterator<Item = &'a Row>) -> Vec<Key> {
-        let unnoted = |row: &Row| Key { id: identity::of_key(table, &row.cells), may_repeat: false };
-        let mut keys: Vec<Key> = rows.map(unnoted).collect();
-        for key in &mut keys {
-            key.may_repeat = key.id.is_some_and(|id| self.repeats.note(id));
-            self.may_repeat |= key.may_repeat;
+    /// `first` is where their reading's first record stands.
+    pub(super) async fn push_rows(&mut self, db: &mut Db, first: &Origin<'_>, encoded: &Encoded) -> Result<()> {
+        self.good += encoded.rows.len() as u64;
+        self.not_null.iter_mut().zip(&encoded.not_null).for_each(|(sum, count)| *sum += count);
+        // In a loop of their own, the filter's misses of the processor's cache overlap.
+        let repeats = Vec::from_iter(encoded.rows.iter().map(|row| row.id.is_some_and(|id| self.repeats.note(id))));
+        self.may_repeat |= repeats.contains(&true);
+        for (row, may_repeat) in encoded.rows.iter().zip(repeats) {
+            let position = first.position + row.position;
+            let fields: [&(dyn Field + Sync); _] = [&first.line, &position, &row.id, &may_repeat];
+            match self.aside() {
+                Some(aside) => {
+                    // Even an unchanged row may beat another with its key.
+                    row.id.filter(|_| may_repeat).into_iter().for_each(|id| aside.need(id));
+                    aside.push(db, &fields, encoded.values(row)).await?;
+                }
+                None => self.staged.push_with_tail(db, &fields, encoded.values(row)).await?,
+            }
         }
-        keys
+        Ok(())
     }
 
-    pub(super) async fn push_row(&mut self, db: &mut Db, at: &Origin<'_>, key: Key, row: &Row) -> Result<()> {
-        self.good += 1;
-        self.not_null.iter_mut().zip(&row.cells).for_each(|(count, cell)| *count += u64::from(cell.is_some()));
-        let fields: [&(dyn Field + Sync); _] = [&at.line, &at.position, &key.id, &key.may_repeat, &row.flags];
-        match self.aside.get_mut().unwrap_or_else(PoisonError::into_inner) {
-            Some(aside) => {
-                // Even an unchanged row may beat another with its key.
-                key.id.filter(|_| key.may_repeat).into_iter().for_each(|id| aside.need(id));
-                aside.push(db, &fields, &row.cells).await
-            }
-            None => self.staged.push(db, &fields, &row.cells).await,
-        }
+    pub(super) fn aside(&mut self) -> Option<&mut Aside> {
+        self.aside.get_mut().unwrap_or_else(PoisonError::into_inner).as_mut()
     }
 
     /// The good rows that are not in staging yet.
