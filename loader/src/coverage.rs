@@ -3,8 +3,8 @@
 //! The result depends only on the set of pages, never on the order in which they arrive. Links are known
 //! here by their hashes alone; staging keeps their text, since there may be millions.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
 
 use creel_shared::archive::Ending;
 use creel_shared::drops::FileNote;
@@ -12,6 +12,7 @@ use creel_shared::project::{End, Source};
 use creel_shared::reading::{Link, ReadPage, Reading, Verdict};
 use creel_shared::response::{Outcome, Request, RequestId, Via};
 use creel_shared::secret::shown;
+use foldhash::HashMap;
 use url::Url;
 
 use crate::report::{MissedPage, PageCounts};
@@ -207,7 +208,7 @@ impl Coverage {
 
     /// For each ring of `next` links, its page with the least URL.
     fn loops(&self) -> Vec<&(usize, String)> {
-        let mut walk_of: HashMap<RequestId, usize> = HashMap::new();
+        let mut walk_of: HashMap<RequestId, usize> = HashMap::default();
         let mut loops = Vec::new();
         let onward = |from| std::iter::successors(Some(from), |page| self.next.get(page).copied());
         for (walk, &first) in self.next.keys().enumerate() {

@@ -5,6 +5,7 @@
 
 pub mod archive;
 pub mod drops;
+mod headers;
 pub mod payload;
 pub mod project;
 pub mod query_rows;

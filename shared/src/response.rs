@@ -9,19 +9,9 @@ use url::Url;
 
 use crate::archive::{ContentHash, Format, RawKey};
 use crate::drops::FileNote;
+pub use crate::headers::Headers;
 use crate::secret::{Echo, shown};
 use crate::window::{Span, Window};
-
-/// Headers that hold credentials, which the archive never keeps.
-const PRIVATE_HEADERS: [&str; 7] = [
-    "set-cookie",
-    "set-cookie2",
-    "cookie",
-    "authorization",
-    "proxy-authorization",
-    "authentication-info",
-    "proxy-authentication-info",
-];
 
 /// A request's identity: its method, URL and body.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -213,31 +203,6 @@ impl Fetch {
             Outcome::Response(response) => Some(response),
             Outcome::Error(_) | Outcome::Disallowed { .. } => None,
         }
-    }
-}
-
-/// Response headers in order, with lower-case names. Collecting them drops the private ones.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Headers(Vec<(String, String)>);
-
-impl Headers {
-    pub fn get(&self, lower_case_name: &str) -> Option<&str> {
-        self.iter().find(|(name, _)| *name == lower_case_name).map(|(_, value)| value)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
-    }
-
-    pub fn is_private(lower_case_name: &str) -> bool {
-        PRIVATE_HEADERS.contains(&lower_case_name)
-    }
-}
-
-impl<'a> FromIterator<(&'a str, &'a [u8])> for Headers {
-    fn from_iter<I: IntoIterator<Item = (&'a str, &'a [u8])>>(headers: I) -> Self {
-        let owned = |(name, value): (&str, &[u8])| (name.to_ascii_lowercase(), String::from_utf8_lossy(value).into());
-        Self(headers.into_iter().map(owned).filter(|(name, _)| !Self::is_private(name)).collect())
     }
 }
 

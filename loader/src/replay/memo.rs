@@ -1,11 +1,10 @@
 //! The readings of one run, kept for the next, in which most pages are the same.
 
-use std::collections::HashMap;
-
 use creel_shared::archive::{ContentHash, RawKey};
 use creel_shared::reading::{Content, Inherited, Reader, Reading};
 use creel_shared::records::Records;
 use creel_shared::response::Fetch;
+use foldhash::HashMap;
 
 use crate::weight;
 

@@ -26,11 +26,15 @@ impl TryFrom<u32> for Format {
 
 /// Reads a versioned record, and tells one from a newer release apart from a damaged one.
 pub(super) fn decode<T: DeserializeOwned>(key: &str, json: &[u8]) -> Result<T, ArchiveError> {
+    decode_text(key, str::from_utf8(json).map_err(|error| ArchiveError::damaged(key, error))?)
+}
+
+pub(super) fn decode_text<T: DeserializeOwned>(key: &str, json: &str) -> Result<T, ArchiveError> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
-    serde_json::from_slice(json).map_err(|error| match serde_json::from_slice(json) {
+    serde_json::from_str(json).map_err(|error| match serde_json::from_str(json) {
         Ok(Versioned { format }) if format > CURRENT => ArchiveError::Newer { key: key.to_owned(), format },
         _ => ArchiveError::damaged(key, error),
     })

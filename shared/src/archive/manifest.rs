@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use bytes::Bytes;
 use futures::{Stream, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::body::ZSTD_LEVEL;
-use super::{Archive, ArchiveError, ContentHash, Format, format};
+use super::{Archive, ArchiveError, ContentHash, Format, format, on_a_core, unpacking};
 use crate::response::Fetch;
 use crate::run_id::RunId;
 use crate::window::Window;
@@ -103,11 +104,7 @@ impl Archive {
     pub async fn segment(&self, run: RunId, number: u32) -> Result<Vec<Fetch>, ArchiveError> {
         let key = self.segment_key(run, number);
         let packed = self.store.get(&key).await?;
-        let lines = zstd::decode_all(&packed[..]).map_err(|error| ArchiveError::damaged(&key, error))?;
-        if lines.is_empty() {
-            return Err(ArchiveError::damaged(&key, "it is empty"));
-        }
-        lines.split_inclusive(|&byte| byte == b'\n').map(|line| format::decode(&key, line)).collect()
+        on_a_core(move || decode_segment(&key, packed)).await?
     }
 
     pub fn manifest_writer(&self, run: RunId) -> ManifestWriter {
@@ -168,6 +165,19 @@ impl ManifestWriter {
         }
         Ok(self.segments)
     }
+}
+
+fn decode_segment(key: &str, packed: Bytes) -> Result<Vec<Fetch>, ArchiveError> {
+    let lines = unpacking::whole(packed).map_err(|error| ArchiveError::damaged(key, error))?;
+    let lines = str::from_utf8(&lines).map_err(|error| ArchiveError::damaged(key, error))?;
+    if lines.is_empty() {
+        return Err(ArchiveError::damaged(key, "it is empty"));
+    }
+    let mut fetches = Vec::with_capacity(SEGMENT_LINES.min(lines.len() / size_of::<Fetch>()));
+    for line in lines.split_inclusive('\n') {
+        fetches.push(format::decode_text(key, line)?);
+    }
+    Ok(fetches)
 }
 
 /// A segment's name holds no hash, so zstd's own checksum is what shows damage.

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::io::{self, Read};
 
+use bytes::Bytes;
 use zstd::bulk::Decompressor;
 
 use super::store::Found;
@@ -90,6 +91,11 @@ fn unpack(object: Object) -> io::Result<(Payload, ContentHash)> {
     drop(start);
     let hash = ContentHash::from(hasher.update_reader(rest)?.finalize());
     Ok((Payload::of_packed(object, hasher.count(), hash), hash))
+}
+
+/// All that some packed bytes hold, however much it is.
+pub(super) fn whole(packed: Bytes) -> io::Result<Vec<u8>> {
+    in_one_step(&Object::Held(packed.clone())).map_or_else(|| zstd::decode_all(&packed[..]), Ok)
 }
 
 /// The content of a sound object that states a small size. Any other is left to the stream, which says what is wrong.
