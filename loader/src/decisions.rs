@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use crate::db::{Db, Result, statement};
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Decisions {
     pub accepted: BTreeSet<RunId>,
     /// Reject ids, with when each was first exempted.

@@ -14,16 +14,18 @@ use futures::TryStreamExt;
 use jiff::Timestamp;
 use tokio::sync::mpsc;
 
+use crate::copy::Sink;
 use crate::db::Result;
 use crate::error::LoadError;
+use crate::layout::Layout;
 use crate::ledger::{self, Ledger, RunRow, Status, Step};
 use crate::loader::{Context, Loader};
 use crate::publish::Closed;
-use crate::replay::read::Runs;
+use crate::replay::runs::{End, Runs};
 use crate::report::RunReport;
 use crate::schema;
 use crate::sql::literal;
-use crate::stage::{Stage, Wanted};
+use crate::stage::{self, Stage, Wanted};
 use crate::target::Target;
 
 /// To be woken for a page costs more than to stage it, so those of a fast crawl are left to gather.
@@ -122,10 +124,12 @@ impl Loader {
         wanted: Wanted<'_>,
     ) -> Result<StagedRun> {
         let Self { db, context, .. } = self;
-        let mut stage = Stage::new(db, &context.source, run.id, &context.source.fetch.hosts).await?;
+        stage::clear(db, &context.source).await?;
+        let have_rows = stage::have_rows(db, live_tables(&context.source)).await?;
+        let mut stage = Stage::new(&context.source, run.id, &context.source.fetch.hosts, &have_rows);
         while wanted() && pages.is_empty() && !pages.is_closed() && stage.prepare(db).await? {}
         while let Some(page) = pages.recv().await {
-            stage.push(db, &context.decisions, &page, wanted).await?;
+            stage.push(&mut Sink::Db(db), &context.decisions, &page, wanted).await?;
             if pages.is_empty() {
                 tokio::time::sleep(GATHERING).await;
             }
@@ -136,8 +140,11 @@ impl Loader {
     /// Stages a run again, from the archive: where its pages did not all come by, or came before the parents
     /// that they inherit from were known.
     pub async fn restage(&mut self, run: &OpenRun, end: &mut RunEnd) -> Result<StagedRun> {
-        let mut runs = Runs::default();
-        let stage = runs.stage(&mut self.db, &self.context, run.id, end, None).await?;
+        let Self { db, context, .. } = self;
+        let have_rows = stage::have_rows(db, live_tables(&context.source)).await?;
+        let mut runs = Runs::start(context, vec![(run.id, End::Known(Box::new(end.clone())))], have_rows);
+        let stage;
+        (stage, *end) = runs.stage_next(db, context).await?;
         runs.losses.messages().iter().for_each(|loss| tracing::error!("{loss}"));
         Ok(StagedRun(stage))
     }
@@ -182,4 +189,8 @@ impl Loader {
         Ledger::LIVE.write_step(&mut self.db, &self.context.source.name, Some(closed.stage.run), step).await?;
         Ok(closed)
     }
+}
+
+fn live_tables(source: &Source) -> Vec<String> {
+    Layout::all(source).iter().map(|layout| layout.live().current).collect()
 }

@@ -24,6 +24,7 @@ pub struct Loader {
 }
 
 /// Everything, beside the responses, that the tables are a function of.
+#[derive(Clone)]
 pub(crate) struct Context {
     pub source: Arc<Source>,
     pub archive: Archive,

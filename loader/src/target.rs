@@ -8,6 +8,7 @@ use crate::layout::Relations;
 use crate::ledger::{self, Ledger};
 use crate::report::{Fill, RunReport};
 use crate::schema::Fitted;
+use crate::stage;
 
 pub(crate) struct Target {
     pub ledger: Ledger,
@@ -42,6 +43,10 @@ impl Target {
             });
         }
         Ok(target)
+    }
+
+    pub async fn have_rows(&self, db: &mut Db) -> Result<Vec<bool>> {
+        stage::have_rows(db, Vec::from_iter(self.tables.iter().map(|table| &table.relations.current))).await
     }
 
     /// Makes a settled run the one that the next is compared with, if it was published.

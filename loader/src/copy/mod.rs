@@ -8,9 +8,11 @@ mod field;
 use creel_shared::value::Value;
 use futures::TryStreamExt;
 use sqlx::postgres::PgArgumentBuffer;
+use tokio::sync::mpsc;
 
 pub(crate) use self::field::Field;
 use self::field::framed;
+use crate::LoadError;
 use crate::db::{Db, Result};
 
 const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
@@ -30,35 +32,73 @@ impl CopyBuffer {
     }
 
     /// Adds a row of `fields` followed by `cells`, and sends the batch once it is full.
-    pub async fn push(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], cells: &[Option<Value>]) -> Result<()> {
+    pub async fn push(
+        &mut self,
+        out: &mut Sink<'_>,
+        fields: &[&(dyn Field + Sync)],
+        cells: &[Option<Value>],
+    ) -> Result<()> {
         self.bytes.extend(((fields.len() + cells.len()) as i16).to_be_bytes());
         encode_fields(&mut self.bytes, fields, cells)?;
-        if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
+        if self.bytes.len() >= BATCH_BYTES { self.flush(out).await } else { Ok(()) }
     }
 
-    pub async fn push_with_tail(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], tail: Tail<'_>) -> Result<()> {
+    pub async fn push_with_tail(
+        &mut self,
+        out: &mut Sink<'_>,
+        fields: &[&(dyn Field + Sync)],
+        tail: Tail<'_>,
+    ) -> Result<()> {
         encode(&mut self.bytes, fields, tail)?;
-        if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
+        if self.bytes.len() >= BATCH_BYTES { self.flush(out).await } else { Ok(()) }
     }
 
     /// The same for rows that [`encode`] wrote.
-    pub async fn push_encoded(&mut self, db: &mut Db, rows: &[u8]) -> Result<()> {
+    pub async fn push_encoded(&mut self, out: &mut Sink<'_>, rows: &[u8]) -> Result<()> {
         self.bytes.extend(rows);
-        if self.bytes.len() >= BATCH_BYTES { self.flush(db).await } else { Ok(()) }
+        if self.bytes.len() >= BATCH_BYTES { self.flush(out).await } else { Ok(()) }
     }
 
-    pub async fn flush(&mut self, db: &mut Db) -> Result<()> {
+    pub async fn flush(&mut self, out: &mut Sink<'_>) -> Result<()> {
         if self.bytes.len() == HEADER.len() {
             return Ok(());
         }
         self.bytes.extend(TRAILER.to_be_bytes());
-        // `send` fails only when the connection has, so a COPY is never dropped half-way on a live one.
-        let mut copy = db.0.copy_in_raw(&format!("COPY {} FROM STDIN (FORMAT binary)", self.table)).await?;
-        copy.send(&self.bytes[..]).await?;
-        copy.finish().await?;
+        match out {
+            Sink::Db(db) => send(db, &self.table, &self.bytes).await?,
+            Sink::Queue(queue) => {
+                let batch = Batch { table: self.table.clone(), bytes: self.bytes.to_vec() };
+                queue.send(batch).await.map_err(|_| LoadError::Interrupted)?;
+            }
+        }
         self.bytes.truncate(HEADER.len());
         Ok(())
     }
+}
+
+/// Where full batches go: to Postgres, or to whoever holds the connection.
+pub(crate) enum Sink<'a> {
+    Db(&'a mut Db),
+    Queue(mpsc::Sender<Batch>),
+}
+
+pub(crate) struct Batch {
+    table: String,
+    bytes: Vec<u8>,
+}
+
+impl Batch {
+    pub async fn send(self, db: &mut Db) -> Result<()> {
+        send(db, &self.table, &self.bytes).await
+    }
+}
+
+async fn send(db: &mut Db, table: &str, bytes: &[u8]) -> Result<()> {
+    // `send` fails only when the connection has, so a COPY is never dropped half-way on a live one.
+    let mut copy = db.0.copy_in_raw(&format!("COPY {table} FROM STDIN (FORMAT binary)")).await?;
+    copy.send(bytes).await?;
+    copy.finish().await?;
+    Ok(())
 }
 
 /// A row's last fields, as [`encode_fields`] wrote them.

@@ -4,9 +4,9 @@ use creel_shared::archive::Action;
 use creel_shared::run_id::RunId;
 use serde::Deserialize;
 
-use super::read::Runs;
 use super::rebuild::{Purpose, Refusal};
-use super::survey::{KnownRun, end_of, survey};
+use super::runs::{End, Runs};
+use super::survey::{KnownRun, survey};
 use crate::db::Result;
 use crate::error::LoadError;
 use crate::layout::Layout;
@@ -89,13 +89,13 @@ impl Loader {
         let source = self.context.source.clone();
         let tables = schema::inspect(&mut self.db, &source, false).await?;
         let mut target = Target::new(&mut self.db, Ledger::LIVE, &tables, first.id).await?;
-        let (mut reports, mut staged) = (Vec::new(), Runs::default());
-        for (place, run) in runs.iter().enumerate() {
+        let to_read = runs.iter().map(|run| (run.id, End::Stored { close: true })).collect();
+        let mut staged = Runs::start(&self.context, to_read, target.have_rows(&mut self.db).await?);
+        let mut reports = Vec::new();
+        for run in runs {
             let Self { db, context, .. } = self;
             let settled = async {
-                let mut end = end_of(context, run.id, true).await?;
-                let stage =
-                    staged.stage(db, context, run.id, &mut end, runs.get(place + 1).map(|next| next.id)).await?;
+                let (stage, end) = staged.stage_next(db, context).await?;
                 Closed::new(db, stage, &end).await?.settle(db, context, &mut target, &|_| false).await
             };
             match settled.await {

@@ -1,4 +1,4 @@
-//! Reading archived runs into staging, as if they were being fetched. No request is sent.
+//! Reading one archived run into staging, as if it were being fetched. No request is sent.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
@@ -13,7 +13,8 @@ use super::memo::{Key, Memo};
 use super::parents::Parents;
 use super::segments::Segments;
 use super::window::{Page, Task, Window};
-use crate::db::{Db, Result};
+use crate::copy::Sink;
+use crate::db::Result;
 use crate::loader::Context;
 use crate::stage::Stage;
 
@@ -27,44 +28,35 @@ pub(crate) struct Losses {
 }
 
 impl Losses {
+    pub fn add(&mut self, more: Self) {
+        self.bodies.extend(more.bodies);
+        self.runs.extend(more.runs);
+    }
+
     pub fn messages(self) -> Vec<String> {
         self.runs.into_values().chain(self.bodies.into_values()).collect()
     }
 }
 
-/// Stages runs one after another, with what each can spare the next.
-#[derive(Default)]
-pub(crate) struct Runs {
-    pub losses: Losses,
-    memo: Memo,
-    ahead: Option<Segments>,
-}
-
 /// One run on its way into staging.
-struct Staging<'a> {
-    db: &'a mut Db,
-    context: &'a Context,
-    stage: Stage,
-    repeats: Repeats,
-    is_last: bool,
+pub(super) struct Staging<'a> {
+    pub out: Sink<'a>,
+    pub context: &'a Context,
+    pub stage: Stage,
+    pub memo: &'a mut Memo,
+    /// No run follows, so no reading is worth keeping.
+    pub is_last: bool,
+    pub losses: Losses,
+    pub repeats: Repeats,
 }
 
-impl Runs {
+impl Staging<'_> {
     /// If part of the run's manifest is lost, `end` becomes that of a run cut short.
-    pub async fn stage(
-        &mut self,
-        db: &mut Db,
-        context: &Context,
-        run: RunId,
-        end: &mut RunEnd,
-        next: Option<RunId>,
-    ) -> Result<Stage> {
-        let ahead = self.ahead.take().filter(|ahead| ahead.run == run);
-        let mut segments = ahead.unwrap_or_else(|| Segments::start(&context.archive, run, end.segments));
-        let stage = Stage::new(db, &context.source, run, &end.hosts).await?;
-        let mut staging = Staging { db, context, stage, repeats: Repeats::default(), is_last: next.is_none() };
+    pub async fn read(&mut self, end: &mut RunEnd) -> Result<()> {
+        let (context, run) = (self.context, self.stage.run);
+        let mut segments = Segments::start(&context.archive, run, end.segments);
         let (mut parents, mut window) = (Parents::find(context, run, end.segments).await?, Window::default());
-        let has_use_for_keys = !(staging.is_last && self.memo.is_empty());
+        let has_use_for_keys = !(self.is_last && self.memo.is_empty());
         while let Some(segment) = segments.next().await {
             let fetches = match segment {
                 Err(error) if error.is_loss() => {
@@ -76,7 +68,7 @@ impl Runs {
             };
             for fetch in fetches.into_iter().filter(Fetch::is_final) {
                 if context.source.kind_of(&fetch).is_none() {
-                    staging.stage.ignored += u64::from(!fetch.is_imported_redirect());
+                    self.stage.ignored += u64::from(!fetch.is_imported_redirect());
                     continue;
                 }
                 let inherited = parents.take(&fetch);
@@ -84,40 +76,34 @@ impl Runs {
                 let known = key.as_ref().and_then(|key| self.memo.take(key));
                 window.push(context, fetch, key, known.map_or(Task::Read(inherited), Task::Known));
                 while window.is_full() {
-                    self.push(&mut staging, window.pop().await?.unwrap_or_default()).await?;
+                    self.push(window.pop().await?.unwrap_or_default()).await?;
                 }
             }
         }
         window.send(context);
-        // What is wrong with the next run is found again when its turn comes.
-        if let Some(next) = next
-            && let Ok(Some(end)) = context.archive.end(next).await
-        {
-            self.ahead = Some(Segments::start(&context.archive, next, end.segments));
-        }
         while let Some(pages) = window.pop().await? {
-            self.push(&mut staging, pages).await?;
+            self.push(pages).await?;
         }
         self.memo.end_run();
-        Ok(staging.stage)
+        Ok(())
     }
 
-    async fn push(&mut self, staging: &mut Staging<'_>, pages: Vec<Page>) -> Result<()> {
-        let Staging { db, context, stage, repeats, is_last } = staging;
+    async fn push(&mut self, pages: Vec<Page>) -> Result<()> {
+        let Self { out, context, stage, memo, is_last, losses, repeats } = self;
         for Page { fetch, key, reading } in pages {
             let mut reading = match (reading, fetch.response()) {
                 (Err(error), Some(response)) if error.is_loss() => {
-                    self.losses.bodies.insert(response.raw_key.to_string(), error.to_string());
+                    losses.bodies.insert(response.raw_key.to_string(), error.to_string());
                     Reading::not_ok(Verdict::Failed, error.to_string())
                 }
                 (reading, _) => reading?,
             };
             repeats.check(&fetch.request, &mut reading);
             let page = ReadPage { fetch, reading };
-            stage.push(db, &context.decisions, &page, &|| true).await?;
+            stage.push(out, &context.decisions, &page, &|| true).await?;
             context.pages_replayed.fetch_add(1, Ordering::Relaxed);
             if let Some(key) = key.filter(|_| !*is_last) {
-                self.memo.keep(key, page.reading);
+                memo.keep(key, page.reading);
             }
         }
         Ok(())

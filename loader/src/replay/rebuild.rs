@@ -10,7 +10,8 @@ use jiff::Timestamp;
 use super::difference::Difference;
 use super::draft::{self, Origin};
 use super::last_gate;
-use super::read::{Losses, Runs};
+use super::read::Losses;
+use super::runs::{End, Runs};
 use super::survey::{KnownRun, end_of, survey};
 use crate::db::{Db, Result};
 use crate::gates::Trip;
@@ -178,8 +179,11 @@ async fn replay(
     rebuilt: &mut Rebuilt,
 ) -> Result<(u64, Losses)> {
     let is_dry = matches!(purpose, Purpose::Reparse(Reparse { dry_run: true, .. }));
-    let (mut rows_read, mut dead_rows, mut staged) = (0, 0, Runs::default());
-    for (place, run) in runs.iter().enumerate() {
+    let archived = runs.iter().filter(|run| run.is_archived);
+    let to_read = archived.map(|run| (run.id, End::Stored { close: !is_dry && run.judged_with().is_none() })).collect();
+    let mut staged = Runs::start(context, to_read, target.have_rows(db).await?);
+    let (mut rows_read, mut dead_rows) = (0, 0);
+    for run in runs {
         if !run.is_archived {
             let error = format!("run {} is missing from the store", run.id);
             let row = RunRow::new(&context.source.name, run.id, Command::Run, run.id.start(), Status::Failed);
@@ -188,12 +192,10 @@ async fn replay(
             continue;
         }
         // A run is closed before it is judged, so one that was judged and has no end has lost it.
-        let was_closed = run.judged_with().is_some();
-        if was_closed && context.archive.end(run.id).await?.is_none() {
+        if run.judged_with().is_some() && context.archive.end(run.id).await?.is_none() {
             staged.losses.runs.insert(run.id, format!("the end.json of run {} is missing from the store", run.id));
         }
-        let mut end = end_of(context, run.id, !is_dry && !was_closed).await?;
-        let stage = staged.stage(db, context, run.id, &mut end, runs.get(place + 1).map(|next| next.id)).await?;
+        let (stage, end) = staged.stage_next(db, context).await?;
         // A late run may give a later one a different past. That one is then held, as it would have been in order.
         let is_only_reordered = |report: &RunReport| {
             matches!(purpose, Purpose::Load)

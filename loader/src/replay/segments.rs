@@ -1,4 +1,4 @@
-//! A run's manifest, decoded on another thread while earlier lines are staged, or the run before is settled.
+//! A run's manifest, decoded on another thread while earlier lines are staged.
 
 use creel_shared::archive::{Archive, ArchiveError};
 use creel_shared::response::Fetch;
@@ -11,7 +11,6 @@ const MOST_WAITING: usize = 3;
 
 /// Dropping it stops the reading.
 pub(super) struct Segments {
-    pub run: RunId,
     left: u32,
     decoded: mpsc::Receiver<Result<Vec<Fetch>, ArchiveError>>,
 }
@@ -29,7 +28,7 @@ impl Segments {
                 }
             }
         });
-        Self { run, left: count, decoded }
+        Self { left: count, decoded }
     }
 
     pub async fn next(&mut self) -> Option<Result<Vec<Fetch>, ArchiveError>> {

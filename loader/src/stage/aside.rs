@@ -13,10 +13,9 @@ use sqlx::postgres::PgArgumentBuffer;
 use super::matching::{Matched, Matching};
 use super::scratch::Scratch;
 use super::stored::{self, Start};
-use crate::copy::{self, BATCH_BYTES, CopyBuffer, Field, Tail};
+use crate::copy::{self, BATCH_BYTES, CopyBuffer, Field, Sink, Tail};
 use crate::db::{Db, Result};
 use crate::layout::{Layout, Relations};
-use crate::sql::literal;
 
 /// With more rows than this that must be staged whatever they hold, all are.
 pub(crate) const MOST_NEEDED: usize = 100_000;
@@ -47,15 +46,13 @@ pub(crate) struct Aside {
 
 impl Aside {
     /// Nothing where the run's rows are better staged as they come.
-    pub(super) async fn new(db: &mut Db, layout: &Layout<'_>) -> Result<Option<Self>> {
+    pub(super) fn new(layout: &Layout<'_>) -> Option<Self> {
         let Layout { source, table, .. } = layout;
         // Absences and watermarks are read from all the staged rows, and Postgres spells JSON in its own way.
         let is_suited = table.load == Load::Upsert
             && source.incremental.is_none()
             && table.columns.iter().all(|column| column.stored_kind() != Type::Json);
-        let live = literal(layout.live().current);
-        let has_rows = format!("SELECT FROM pg_class WHERE oid = to_regclass({live}) AND reltuples > 0");
-        Ok((is_suited && db.exists(&has_rows).await?).then(|| Self {
+        is_suited.then(|| Self {
             rows: PgArgumentBuffer::default(),
             first: 0,
             earlier: Vec::new(),
@@ -66,7 +63,7 @@ impl Aside {
             needed_pages: HashSet::default(),
             staged: CopyBuffer::new(&layout.staged()),
             bytes: 0,
-        }))
+        })
     }
 
     /// Reads a little more of the live table. Gives false once there is no more.
@@ -78,7 +75,12 @@ impl Aside {
         start.step(db, layout, &mut self.matching).await
     }
 
-    pub(super) async fn push(&mut self, db: &mut Db, fields: &[&(dyn Field + Sync)], values: Tail<'_>) -> Result<()> {
+    pub(super) async fn push(
+        &mut self,
+        out: &mut Sink<'_>,
+        fields: &[&(dyn Field + Sync)],
+        values: Tail<'_>,
+    ) -> Result<()> {
         let start = self.rows.len();
         copy::encode(&mut self.rows, fields, values)?;
         self.matching.add_fresh(values.bytes);
@@ -86,7 +88,7 @@ impl Aside {
         if self.rows.len() >= BATCH_BYTES {
             match self.scratch.put(&self.rows) {
                 Some(place) => self.earlier.push(Batch { first: self.first, place }),
-                None => self.staged.push_encoded(db, &self.rows).await?,
+                None => self.staged.push_encoded(out, &self.rows).await?,
             }
             self.rows.clear();
             self.first = self.matching.count;
@@ -128,10 +130,10 @@ impl Aside {
                     .is_none_or(|id| needed.contains(&i64::from_be_bytes(id)))
                     || copy::fixed_field(row, LINE).is_none_or(|line| needed_pages.remove(&i32::from_be_bytes(line)));
                 if is_needed || !matched.has(number) {
-                    staged.push_encoded(db, row).await?;
+                    staged.push_encoded(&mut Sink::Db(db), row).await?;
                 }
             }
         }
-        staged.flush(db).await
+        staged.flush(&mut Sink::Db(db)).await
     }
 }

@@ -26,6 +26,7 @@ use creel_shared::reading::{ReadPage, Reading};
 use creel_shared::run_id::RunId;
 use creel_shared::secret::shown;
 use jiff::Timestamp;
+use sqlx::Row;
 
 use self::aside::Aside;
 pub(crate) use self::aside::MOST_NEEDED;
@@ -33,14 +34,14 @@ use self::files::Files;
 use self::names::Names;
 use self::records::Origin;
 pub(crate) use self::tally::Tally;
-use crate::copy::{CopyBuffer, Field};
+use crate::copy::{CopyBuffer, Field, Sink};
 use crate::coverage::{Coverage, Covered, EXAMPLES, NOT_FETCHED};
 use crate::db::{Db, Result};
 use crate::decisions::Decisions;
 use crate::layout::Layout;
 use crate::rejects::identity;
 use crate::report::MissedPage;
-use crate::sql::sample;
+use crate::sql::{array, sample};
 
 pub(crate) const PAGES: &str = "pg_temp.creel_pages";
 pub(crate) const REJECTED: &str = "pg_temp.creel_rejected";
@@ -84,8 +85,8 @@ pub(crate) struct Stage {
     pub elapsed: Duration,
     /// Some rows were not wanted, so the stage can tell of the run's pages and must not be published.
     pub lacks_rows: bool,
+    pub began: Instant,
     source: Arc<Source>,
-    began: Instant,
     lines: i32,
     names: Names,
     files: Files,
@@ -98,20 +99,27 @@ pub(crate) struct Stage {
 /// Asked between the batches of a large file, whose rows are worth staging only if they may be published.
 pub(crate) type Wanted<'a> = &'a (dyn Fn() -> bool + Sync);
 
+/// Empties the staging tables for the next run.
+pub(crate) async fn clear(db: &mut Db, source: &Source) -> Result<()> {
+    let of_table = |layout: Layout| format!(", {}, {}, {}", layout.staged(), layout.refused(), layout.changes());
+    let tables: String = Layout::all(source).into_iter().map(of_table).collect();
+    db.run(format!("TRUNCATE {PAGES}, {LINKS}, {REJECTED}, {SHELTERED}{tables}")).await.map(drop)
+}
+
+/// For each of these tables, whether it has rows by its statistics.
+pub(crate) async fn have_rows(db: &mut Db, tables: impl IntoIterator<Item = impl ToString>) -> Result<Vec<bool>> {
+    let has_rows = "EXISTS (SELECT FROM pg_class WHERE oid = to_regclass(name) AND reltuples > 0)";
+    let sql = format!("SELECT ARRAY(SELECT {has_rows} FROM unnest({}) name)", array(tables));
+    Ok(db.row(sql).await?.try_get(0)?)
+}
+
 impl Stage {
-    pub async fn new(db: &mut Db, source: &Arc<Source>, run: RunId, hosts: &BTreeSet<String>) -> Result<Self> {
-        let layouts = Layout::all(source);
-        let tables = layouts.iter().flat_map(|layout| [layout.staged(), layout.refused(), layout.changes()]);
-        db.run(format!(
-            "TRUNCATE {PAGES}, {LINKS}, {REJECTED}, {SHELTERED}, {}",
-            tables.collect::<Vec<_>>().join(", ")
-        ))
-        .await?;
-        let mut tallies = Vec::new();
-        for layout in &layouts {
-            tallies.push(Tally::new(layout, Aside::new(db, layout).await?));
-        }
-        Ok(Self {
+    /// `have_rows` says for each table whether it is likely to have some of the run's rows already.
+    pub fn new(source: &Arc<Source>, run: RunId, hosts: &BTreeSet<String>, have_rows: &[bool]) -> Self {
+        let tally =
+            |(layout, has_rows): (Layout, &bool)| Tally::new(&layout, has_rows.then(|| Aside::new(&layout)).flatten());
+        let tallies = Layout::all(source).into_iter().zip(have_rows).map(tally).collect();
+        Self {
             run,
             coverage: Coverage::new(hosts.clone()),
             tallies,
@@ -128,12 +136,12 @@ impl Stage {
             links: CopyBuffer::new(LINKS),
             rejected: CopyBuffer::new(REJECTED),
             sheltered: CopyBuffer::new(SHELTERED),
-        })
+        }
     }
 
     pub async fn push(
         &mut self,
-        db: &mut Db,
+        out: &mut Sink<'_>,
         decisions: &Decisions,
         page: &ReadPage,
         wanted: Wanted<'_>,
@@ -150,7 +158,7 @@ impl Stage {
         }
         for (link, is_inside) in self.coverage.add(kind, page) {
             self.names.note(&source.pages[kind], &fetch.request, link);
-            self.links.push(db, &[&&*self.names.of(&link.request), &is_inside], &[]).await?;
+            self.links.push(out, &[&&*self.names.of(&link.request), &is_inside], &[]).await?;
         }
         self.last_fetched_at = self.last_fetched_at.max(fetch.fetched_at);
         self.lines += 1;
@@ -166,7 +174,7 @@ impl Stage {
                 // A query's slices are one request, so their rows are put in one order.
                 let position = if fetch.request.is_a_query() { i64::from(line) << 36 } else { 0 };
                 let first = Origin { fetch, request, line, position, table_place, table };
-                self.push_reading(db, decisions, first, read, wanted).await?;
+                self.push_reading(out, decisions, first, read, wanted).await?;
             }
             self.files.note(kind, fetch);
         }
@@ -205,7 +213,7 @@ impl Stage {
             &wire_status,
             &serde_json::Value::Object(table_rows),
         ];
-        self.pages.push(db, &fields, &[]).await
+        self.pages.push(out, &fields, &[]).await
     }
 
     /// Does a little that the merge would have to, while a dropped file is on its way. Gives false once there is no more.
@@ -224,15 +232,16 @@ impl Stage {
     /// Sends what is left, and gives what the run covered.
     pub async fn finish(&mut self, db: &mut Db, ending: Ending) -> Result<Covered> {
         let mut covered = std::mem::take(&mut self.coverage).finish(&self.source, ending);
+        let out = &mut Sink::Db(db);
         for request in &covered.unread {
-            self.sheltered.push(db, &[&None::<i32>, request], &[]).await?;
+            self.sheltered.push(out, &[&None::<i32>, request], &[]).await?;
         }
         for buffer in [&mut self.pages, &mut self.links, &mut self.rejected, &mut self.sheltered] {
-            buffer.flush(db).await?;
+            buffer.flush(out).await?;
         }
         for tally in &mut self.tallies {
-            tally.staged.flush(db).await?;
-            tally.refused.flush(db).await?;
+            tally.staged.flush(out).await?;
+            tally.refused.flush(out).await?;
         }
         if covered.has_loose_links {
             covered.missed.extend(shelter_unfetched(db, ending).await?);

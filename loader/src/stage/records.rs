@@ -10,8 +10,8 @@ use super::batches::Batches;
 use super::encoded::Encoded;
 use super::{Stage, Wanted};
 use crate::LoadError;
-use crate::copy::Field;
-use crate::db::{Db, Result};
+use crate::copy::{Field, Sink};
+use crate::db::Result;
 use crate::decisions::Decisions;
 use crate::rejects::identity;
 
@@ -35,7 +35,7 @@ impl Origin<'_> {
 impl Stage {
     pub(super) async fn push_reading(
         &mut self,
-        db: &mut Db,
+        out: &mut Sink<'_>,
         decisions: &Decisions,
         at: Origin<'_>,
         reading: &TableReading,
@@ -43,7 +43,7 @@ impl Stage {
     ) -> Result<()> {
         self.tallies[at.table_place].count_reading(reading);
         let (count, reread) = match &reading.records {
-            Records::Held(records) => return self.push_records(db, decisions, &at, records).await,
+            Records::Held(records) => return self.push_records(out, decisions, &at, records).await,
             Records::Streamed { count, reread } => (*count, reread),
         };
         let url = &at.fetch.request.url;
@@ -52,9 +52,9 @@ impl Stage {
             let mut batches = Batches::start(&self.source, at.table_place, reread, count).map_err(unread)?;
             while wanted() {
                 let Some(batch) = batches.next().await.map_err(unread)? else { return Ok(()) };
-                self.tallies[at.table_place].push_rows(db, &at, &batch.rows).await?;
+                self.tallies[at.table_place].push_rows(out, &at, &batch.rows).await?;
                 for (position, reject) in &batch.rejects {
-                    self.push_reject(db, decisions, &at.after(*position), reject).await?;
+                    self.push_reject(out, decisions, &at.after(*position), reject).await?;
                 }
             }
         }
@@ -64,7 +64,7 @@ impl Stage {
 
     async fn push_records(
         &mut self,
-        db: &mut Db,
+        out: &mut Sink<'_>,
         decisions: &Decisions,
         at: &Origin<'_>,
         records: &[Record],
@@ -73,15 +73,15 @@ impl Stage {
         for (position, record) in (0..).zip(records) {
             match record {
                 Record::Row(row) => rows.add(at.table, position, row)?,
-                Record::Rejected(reject) => self.push_reject(db, decisions, &at.after(position), reject).await?,
+                Record::Rejected(reject) => self.push_reject(out, decisions, &at.after(position), reject).await?,
             }
         }
-        self.tallies[at.table_place].push_rows(db, at, &rows).await
+        self.tallies[at.table_place].push_rows(out, at, &rows).await
     }
 
     async fn push_reject(
         &mut self,
-        db: &mut Db,
+        out: &mut Sink<'_>,
         decisions: &Decisions,
         at: &Origin<'_>,
         reject: &Reject,
@@ -105,14 +105,14 @@ impl Stage {
             &fault.detail,
             &record,
         ];
-        self.rejected.push(db, &fields, &[]).await?;
+        self.rejected.push(out, &fields, &[]).await?;
 
         let is_exempted = decisions.exempted.contains_key(&id);
         let tally = &mut self.tallies[at.table_place];
         if is_exempted && reject.faults().all(|fault| fault.reason == Reason::Rule) {
             let mut row = Encoded::default();
             row.add(table, 0, &reject.row)?;
-            return tally.push_rows(db, at, &row).await;
+            return tally.push_rows(out, at, &row).await;
         }
         if is_exempted {
             tally.exempted += 1;
@@ -131,9 +131,9 @@ impl Stage {
             None => Vec::new(),
         };
         if mask.is_empty() {
-            return self.sheltered.push(db, &[&(at.table_place as i32), &request], &[]).await;
+            return self.sheltered.push(out, &[&(at.table_place as i32), &request], &[]).await;
         }
         let mask = tally.masks.insert_full(mask).0 as i32;
-        tally.refused.push(db, &[&request, &mask], &reject.row.cells).await
+        tally.refused.push(out, &[&request, &mask], &reject.row.cells).await
     }
 }

@@ -13,9 +13,9 @@ use super::emptiness::Emptiness;
 use super::encoded::Encoded;
 use super::records::Origin;
 use super::repeats::Repeats;
-use crate::copy::{CopyBuffer, Field};
+use crate::copy::{CopyBuffer, Field, Sink};
 use crate::coverage::Covered;
-use crate::db::{Db, Result};
+use crate::db::Result;
 use crate::drift::Names;
 use crate::layout::Layout;
 use crate::report::{Fill, RejectGroup};
@@ -81,7 +81,7 @@ impl Tally {
     }
 
     /// `first` is where their reading's first record stands.
-    pub(super) async fn push_rows(&mut self, db: &mut Db, first: &Origin<'_>, encoded: &Encoded) -> Result<()> {
+    pub(super) async fn push_rows(&mut self, out: &mut Sink<'_>, first: &Origin<'_>, encoded: &Encoded) -> Result<()> {
         self.good += encoded.rows.len() as u64;
         self.not_null.iter_mut().zip(&encoded.not_null).for_each(|(sum, count)| *sum += count);
         // In a loop of their own, the filter's misses of the processor's cache overlap.
@@ -94,9 +94,9 @@ impl Tally {
                 Some(aside) => {
                     // Even an unchanged row may beat another with its key.
                     row.id.filter(|_| may_repeat).into_iter().for_each(|id| aside.need(id));
-                    aside.push(db, &fields, encoded.values(row)).await?;
+                    aside.push(out, &fields, encoded.values(row)).await?;
                 }
-                None => self.staged.push_with_tail(db, &fields, encoded.values(row)).await?,
+                None => self.staged.push_with_tail(out, &fields, encoded.values(row)).await?,
             }
         }
         Ok(())
