@@ -9,7 +9,6 @@ mod headers;
 pub mod payload;
 pub mod project;
 pub mod query_rows;
-mod read_ahead;
 pub mod reading;
 pub mod records;
 pub mod repeats;

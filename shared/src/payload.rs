@@ -4,7 +4,7 @@
 //! error, never fewer.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +12,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::archive::{ContentHash, ZSTD_LEVEL};
-use crate::read_ahead::ReadAhead;
 
 /// A body of more bytes than this is never held as it is.
 pub const MOST_HELD: usize = 4 << 20;
@@ -110,7 +109,7 @@ impl Payload {
                 Box::new(flate2::bufread::DeflateDecoder::new(io::Cursor::new(bytes.clone())))
             }
         };
-        Ok(Box::new(ReadAhead::new(Exactly(bytes.take(self.size())))))
+        Ok(Box::new(BufReader::with_capacity(BUFFER, Exactly(bytes.take(self.size())))))
     }
 
     /// The first `most` bytes, or all if there are fewer.

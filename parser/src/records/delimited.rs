@@ -42,7 +42,7 @@ pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<Header,
         }
         let flaw = habits.flaw(&record, &header);
         let flaw = flaw.map(|flaw| bad_record(record.written(), format!("line {} {flaw}", record.line)));
-        let is_taken = wanted.takes_short && !record.has_stray_quote && record.fields.len() < habits.least(&header);
+        let is_taken = wanted.takes_short && !record.has_stray_quote && record.width() < habits.least(&header);
         let found = match &flaw {
             Some(flaw) if !is_taken => Err(flaw.clone()),
             shortfall => Ok(Item::Fields(Fields { header: &header, cells: Cells::Line(&record, shortfall.as_ref()) })),
@@ -178,7 +178,7 @@ impl Habits {
     }
 
     fn flaw(&self, record: &Record, header: &Header) -> Option<String> {
-        let (count, named) = (record.fields.len(), self.least(header));
+        let (count, named) = (record.width(), self.least(header));
         let width = header.width().max(named);
         let is_aligned = match record.text_from(named) {
             Some(_) => count == width && self.is_square,

@@ -74,6 +74,8 @@ pub struct Header {
     words: HashSet<String>,
     /// How those words start and end. Every cell of a file is held against them, and this spares nearly all a fold.
     ends: HashSet<(char, char)>,
+    /// The [`bit`] of each first and each last of those.
+    end_bits: (u64, u64),
 }
 
 impl Header {
@@ -91,6 +93,8 @@ impl Header {
         let mut header = Self { extent: named.clone(), rows: all().map(folded).collect(), ..Self::default() };
         header.words = header.rows.iter().flatten().filter(|word| !word.is_empty()).cloned().collect();
         header.ends = all().flatten().flatten().map(|word| ends(word)).collect();
+        header.end_bits =
+            header.ends.iter().fold((0, 0), |all, (first, last)| (all.0 | bit(*first), all.1 | bit(*last)));
         for column in 0..naming().map(Vec::len).max().unwrap_or(0) {
             let goes_on = |row: &Labels| match (row.get(column.wrapping_sub(1)), row.get(column)) {
                 (Some(left @ Some(_)), Some(own)) => is_one_cell(left, own),
@@ -168,7 +172,10 @@ impl Header {
             true => self.words.iter().any(|word| word.eq_ignore_ascii_case(text)),
             false => self.words.contains(&FieldName::fold(text)),
         };
-        text.len() <= MAX_LABEL_BYTES && self.ends.contains(&ends(text)) && is_word()
+        let has_ends = |(first, last)| {
+            self.end_bits.0 & bit(first) != 0 && self.end_bits.1 & bit(last) != 0 && self.ends.contains(&(first, last))
+        };
+        text.len() <= MAX_LABEL_BYTES && has_ends(ends(text)) && is_word()
     }
 
     pub fn is_one_row(&self) -> bool {
@@ -178,6 +185,10 @@ impl Header {
     pub fn has_row(&self, labels: &Labels) -> bool {
         self.rows.contains(&folded(labels))
     }
+}
+
+fn bit(letter: char) -> u64 {
+    1 << (letter as u32 % 61)
 }
 
 /// The first and the last letter or digit, in lower case.

@@ -3,7 +3,8 @@
 //! Most fields end at the next delimiter or quote, and csv-core splits the others. It takes any input for well-formed,
 //! so it is fed a field at a time and each field's raw text is checked.
 
-use csv::StringRecord;
+use std::ops::Range;
+
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::header::{self, MAX_COLUMNS};
@@ -17,11 +18,18 @@ pub struct Record {
     pub line: usize,
     /// A quote in it is not doubled, so where its fields end is not known.
     pub has_stray_quote: bool,
-    pub fields: StringRecord,
+    fields: Vec<Field>,
+    has_quote: bool,
     /// It always has a line end, so a reader that wants more is within quotes.
     written: String,
     reader: Reader,
     unquoted: Vec<u8>,
+}
+
+#[derive(Debug)]
+enum Field {
+    Written(Range<usize>),
+    Unquoted(String),
 }
 
 impl Record {
@@ -38,6 +46,10 @@ impl Record {
             self.fields.clear();
             self.add(line.trim_start_matches('\u{feff}'));
             (self.line, self.has_stray_quote) = (lines.number, false);
+            self.has_quote = memchr::memchr(b'"', self.written.as_bytes()).is_some();
+            if next.is_some() && !self.has_quote {
+                next = Some(self.read_delimited_fields());
+            }
             while let Some(start) = next {
                 if self.fields.len() == MAX_COLUMNS {
                     return Err(format!("line {} has more than {MAX_COLUMNS} fields, which is the most", self.line));
@@ -48,7 +60,7 @@ impl Record {
             if self.has_stray_quote && lines.number > self.line {
                 return Err(self.unclosed());
             }
-            if has_text(self.fields.as_slice()) {
+            if self.fields.iter().any(|field| has_text(self.text_of(field))) {
                 return Ok(true);
             }
         }
@@ -59,21 +71,36 @@ impl Record {
         self.written.extend([line, if line.ends_with(['\r', '\n']) { "" } else { "\n" }]);
     }
 
+    /// Takes the fields of a line with no quote that end in a delimiter, up to the most. Gives where the next starts.
+    fn read_delimited_fields(&mut self) -> usize {
+        let mut start = 0;
+        for end in memchr::memchr_iter(self.delimiter, self.written.as_bytes()).take(MAX_COLUMNS) {
+            self.fields.push(Field::Written(start..end));
+            start = end + 1;
+        }
+        start
+    }
+
     /// Gives where the next field starts, if there is one.
     fn read_field(&mut self, start: usize, lines: &mut Lines) -> Result<Option<usize>, String> {
         let rest = &self.written[start..];
         // A quote opens a field only as its first byte after the indent.
         let indented = rest.trim_start_matches(|c| matches!(c, ' ' | '\t') && c as u8 != self.delimiter);
-        let (text, after) = match indented.strip_prefix('"') {
-            None => rest.split_at(memchr::memchr3(self.delimiter, b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len())),
-            Some(quoted) => quoted.split_once('"').unwrap_or_default(),
-        };
-        match after.bytes().next() {
-            Some(end) if [self.delimiter, b'\r', b'\n'].contains(&end) => {
-                self.fields.push_field(text);
-                Ok((end == self.delimiter).then_some(self.written.len() - after.len() + 1))
+        let opening = self.written.len() - indented.len();
+        let (text, end) = match indented.strip_prefix('"').map(|quoted| quoted.find('"')) {
+            None => {
+                let length = memchr::memchr3(self.delimiter, b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len());
+                (start..start + length, start + length)
             }
-            _ => self.read_quoted_field(self.written.len() - indented.len(), lines),
+            Some(Some(length)) => (opening + 1..opening + 1 + length, opening + length + 2),
+            Some(None) => return self.read_quoted_field(opening, lines),
+        };
+        match self.written.as_bytes().get(end) {
+            Some(mark) if [self.delimiter, b'\r', b'\n'].contains(mark) => {
+                self.fields.push(Field::Written(text));
+                Ok((*mark == self.delimiter).then_some(end + 1))
+            }
+            _ => self.read_quoted_field(opening, lines),
         }
     }
 
@@ -97,11 +124,12 @@ impl Record {
         let whole = raw.trim_end();
         match whole.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(inner) if !inner.contains('"') || !inner.replace("\"\"", "").contains('"') => {
-                self.fields.push_field(&String::from_utf8_lossy(&self.unquoted[..length - (raw.len() - whole.len())]));
+                let text = String::from_utf8_lossy(&self.unquoted[..length - (raw.len() - whole.len())]);
+                self.fields.push(Field::Unquoted(text.into_owned()));
             }
             _ => {
                 self.has_stray_quote |= !is_prose(whole, self.delimiter);
-                self.fields.push_field(whole);
+                self.fields.push(Field::Written(start..start + whole.len()));
             }
         }
         Ok((!is_last).then_some(end))
@@ -112,8 +140,22 @@ impl Record {
         format!("a quote that opens in the record at line {} is not closed; {advice}", self.line)
     }
 
+    pub fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    fn text_of<'a>(&'a self, field: &'a Field) -> &'a str {
+        match field {
+            Field::Written(range) => &self.written[range.clone()],
+            Field::Unquoted(text) => text,
+        }
+    }
+
     pub fn get(&self, column: usize) -> Option<&str> {
-        let field = self.fields.get(column)?;
+        let field = self.text_of(self.fields.get(column)?);
+        if !self.has_quote {
+            return Some(field);
+        }
         // `="007"` is how a file keeps a spreadsheet from dropping the zeros.
         let guarded = field.trim_ascii().strip_prefix("=\"").and_then(|field| field.strip_suffix('"'));
         Some(guarded.filter(|text| !text.contains('"')).unwrap_or(field))
