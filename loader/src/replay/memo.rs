@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 use crate::weight;
 
-/// About 30,000 pages of one row each. Pages beyond it are parsed in every run.
-const MOST_BYTES: usize = 32 << 20;
+/// About 20,000 pages of one row each. Pages beyond it are parsed in every run.
+const MOST_BYTES: usize = 24 << 20;
 /// A small B-tree is mostly empty.
 const MAP_ENTRY: usize = 200;
 

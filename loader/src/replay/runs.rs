@@ -17,7 +17,7 @@ use crate::loader::Context;
 use crate::stage::{self, Stage};
 
 /// How far a run may get before its turn, in batches of 1 MiB.
-const MOST_WAITING: usize = 8;
+const MOST_WAITING: usize = 5;
 
 pub(crate) enum End {
     Known(Box<RunEnd>),
