@@ -1,7 +1,27 @@
-//! About how much memory a record takes.
+//! About how much memory a reading takes.
 
-use creel_shared::reading::Record;
+use creel_shared::reading::{Content, Record};
+use creel_shared::records::Records;
 use creel_shared::value::Value;
+
+/// A small B-tree is mostly empty.
+const MAP_ENTRY: usize = 200;
+
+/// Nothing for a file that streams, whose reading holds on to the body.
+pub(crate) fn of_content(content: &Content) -> Option<usize> {
+    let mut bytes = size_of_val(&content.links[..]) + size_of_val(&content.tables[..]);
+    for link in &content.links {
+        let carried = link.carry.iter().map(|(name, value)| name.len() + value.len() + MAP_ENTRY).sum::<usize>();
+        bytes += link.request.url.as_str().len() + link.request.body.as_ref().map_or(0, String::len) + carried;
+    }
+    for read in &content.tables {
+        let Records::Held(records) = &read.records else { return None };
+        bytes += records.iter().map(of_record).sum::<usize>();
+        bytes +=
+            read.fields.keys().map(|name| name.len() + MAP_ENTRY).sum::<usize>() + size_of_val(&read.defaulted[..]);
+    }
+    Some(bytes)
+}
 
 pub(crate) fn of_record(record: &Record) -> usize {
     let (row, found) = match record {

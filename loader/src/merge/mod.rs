@@ -67,7 +67,7 @@ impl Merge<'_> {
         db.run(sample(&format!("{} ({joined}), {} (_creel_mask)", layout.staged(), layout.refused()))).await?;
         let stale = self.drop_overtaken(db).await?;
         let [losers, conflicting] =
-            if self.tally.may_repeat { db.counts(keyed::drop_losers(self)).await? } else { [0, 0] };
+            if self.tally.may_repeat() { db.counts(keyed::drop_losers(self)).await? } else { [0, 0] };
         let plan = Plan { losers, conflicting, stale, ..Plan::default() };
         if is_into_empty {
             let new = self.tally.good - stale - losers;

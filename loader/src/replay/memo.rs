@@ -2,7 +2,6 @@
 
 use creel_shared::archive::{ContentHash, RawKey};
 use creel_shared::reading::{Content, Inherited, Reader, Reading};
-use creel_shared::records::Records;
 use creel_shared::response::Fetch;
 use foldhash::HashMap;
 
@@ -10,8 +9,6 @@ use crate::weight;
 
 /// About 20,000 pages of one row each. Pages beyond it are parsed in every run.
 const MOST_BYTES: usize = 24 << 20;
-/// A small B-tree is mostly empty.
-const MAP_ENTRY: usize = 200;
 
 /// The reader's likeness, and the object that was read, since another copy of a body may be damaged.
 #[derive(PartialEq, Eq, Hash)]
@@ -53,7 +50,9 @@ impl Memo {
     /// Nothing is evicted within a run: that would lose each page just before it is needed.
     pub fn keep(&mut self, key: Key, reading: Reading) {
         let Reading::Ok(content @ Content { is_repeat: false, is_of_its_moment: false, .. }) = reading else { return };
-        let Some(bytes) = weight_of(&content) else { return };
+        let Some(bytes) = weight::of_content(&content).map(|bytes| bytes + 2 * size_of::<(Key, Kept)>()) else {
+            return;
+        };
         if self.bytes + bytes > MOST_BYTES {
             self.has_overflowed = true;
             return;
@@ -71,20 +70,4 @@ impl Memo {
         }
         self.run += 1;
     }
-}
-
-/// About how much memory it takes. Nothing for a file that streams, whose reading holds on to the body.
-fn weight_of(content: &Content) -> Option<usize> {
-    let mut bytes = 2 * size_of::<(Key, Kept)>() + size_of_val(&content.links[..]) + size_of_val(&content.tables[..]);
-    for link in &content.links {
-        let carried = link.carry.iter().map(|(name, value)| name.len() + value.len() + MAP_ENTRY).sum::<usize>();
-        bytes += link.request.url.as_str().len() + link.request.body.as_ref().map_or(0, String::len) + carried;
-    }
-    for read in &content.tables {
-        let Records::Held(records) = &read.records else { return None };
-        bytes += records.iter().map(weight::of_record).sum::<usize>();
-        bytes +=
-            read.fields.keys().map(|name| name.len() + MAP_ENTRY).sum::<usize>() + size_of_val(&read.defaulted[..]);
-    }
-    Some(bytes)
 }

@@ -10,11 +10,12 @@ use tokio::task::JoinHandle;
 
 use super::memo::Key;
 use crate::loader::Context;
+use crate::weight;
 
 /// To wake a thread costs a good part of what it costs to parse a page, so pages travel in batches.
 const BATCH_BYTES: u64 = 512 << 10;
 const BATCH_LINES: usize = 128;
-/// Enough for the cores to go on for as long as a COPY takes. Of large bodies there are only the least.
+/// Enough for the cores to go on for as long as a COPY takes. Of large bodies or readings there are only the least.
 const BATCHES: std::ops::RangeInclusive<usize> = 4..=20;
 const MOST_BYTES: u64 = 12 << 20;
 
@@ -24,7 +25,8 @@ pub(super) struct Page {
     pub reading: Result<Reading, ArchiveError>,
 }
 
-type Pages = Result<Vec<Page>, ArchiveError>;
+/// With the weight of their new readings.
+type Pages = Result<(Vec<Page>, u64), ArchiveError>;
 
 pub(super) enum Task {
     Known(Reading),
@@ -44,17 +46,23 @@ impl Batch {
         let unread = self.lines.iter().filter(|(_, _, task)| matches!(task, Task::Read(_)));
         let keys: Vec<_> = unread.filter_map(|(fetch, ..)| Some(&fetch.response()?.raw_key)).collect();
         let mut bodies = archive.packed_bodies(keys).await?.into_iter();
-        let page = move |(fetch, key, task): (Fetch, _, _)| {
-            let reading = match task {
-                Task::Known(reading) => Ok(reading),
-                Task::Read(inherited) => {
-                    let body = fetch.response().and_then(|_| bodies.next()).map(PackedBody::unpack).transpose();
-                    body.map(|body| reader.read(&fetch, &body.unwrap_or_default(), &inherited))
+        let read = move || {
+            let mut weight = 0;
+            let page = |(fetch, key, task): (Fetch, _, _)| {
+                let inherited = match task {
+                    Task::Known(reading) => return Page { fetch, key, reading: Ok(reading) },
+                    Task::Read(inherited) => inherited,
+                };
+                let body = fetch.response().and_then(|_| bodies.next()).map(PackedBody::unpack).transpose();
+                let reading = body.map(|body| reader.read(&fetch, &body.unwrap_or_default(), &inherited));
+                if let Ok(Reading::Ok(content)) = &reading {
+                    weight += weight::of_content(content).unwrap_or(0) as u64;
                 }
+                Page { fetch, key, reading }
             };
-            Page { fetch, key, reading }
+            (self.lines.into_iter().map(page).collect(), weight)
         };
-        on_a_core(move || self.lines.into_iter().map(page).collect()).await
+        on_a_core(read).await
     }
 }
 
@@ -63,6 +71,8 @@ pub(super) struct Window {
     open: Batch,
     /// Each with the size of its bodies.
     sent: VecDeque<(JoinHandle<Pages>, u64)>,
+    /// The memory that the readings of a recent batch took. Narrow rows take many times their bytes.
+    weight: Option<u64>,
 }
 
 impl Window {
@@ -85,13 +95,15 @@ impl Window {
     }
 
     pub fn is_full(&self) -> bool {
-        let bytes = || self.sent.iter().map(|(_, bytes)| bytes).sum::<u64>();
+        let bytes = || self.sent.iter().map(|(_, bytes)| self.weight.unwrap_or(MOST_BYTES).max(*bytes)).sum::<u64>();
         self.sent.len() >= *BATCHES.end() || (self.sent.len() >= *BATCHES.start() && bytes() >= MOST_BYTES)
     }
 
     /// The oldest batch, if any was sent.
     pub async fn pop(&mut self) -> Result<Option<Vec<Page>>, ArchiveError> {
         let Some((task, _)) = self.sent.pop_front() else { return Ok(None) };
-        task.await?.map(Some)
+        let (pages, weight) = task.await??;
+        self.weight = Some(weight.max(self.weight.unwrap_or(0) / 2));
+        Ok(Some(pages))
     }
 }

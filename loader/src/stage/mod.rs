@@ -10,8 +10,8 @@ mod files;
 mod matching;
 mod names;
 mod records;
-mod repeats;
 mod scratch;
+mod seen_keys;
 mod stored;
 mod tally;
 

@@ -5,6 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use nix::sys::statvfs::fstatvfs;
+
 use crate::LoadError;
 use crate::db::Result;
 
@@ -15,13 +17,20 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    /// Gives where the bytes are, or nothing if the temporary folder has no room for them.
+    /// Gives where the bytes are, or nothing if the temporary folder has no room for them. It leaves free as much as
+    /// it has taken, since a large body can wait nowhere else.
     pub fn put(&mut self, bytes: &[u8]) -> Option<Range<u64>> {
         if self.file.is_none() {
             self.file = tempfile::tempfile().ok();
         }
         let start = self.end;
-        self.file.as_ref()?.write_all_at(bytes, start).ok()?;
+        let file = self.file.as_ref()?;
+        let free =
+            fstatvfs(file).ok().map(|disk| u128::from(disk.blocks_available()) * u128::from(disk.fragment_size()))?;
+        if free < u128::from(start + 2 * bytes.len() as u64) {
+            return None;
+        }
+        file.write_all_at(bytes, start).ok()?;
         self.end += bytes.len() as u64;
         Some(start..self.end)
     }

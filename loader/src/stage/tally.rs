@@ -12,7 +12,7 @@ use super::aside::Aside;
 use super::emptiness::Emptiness;
 use super::encoded::Encoded;
 use super::records::Origin;
-use super::repeats::Repeats;
+use super::seen_keys::SeenKeys;
 use crate::copy::{CopyBuffer, Field, Sink};
 use crate::coverage::Covered;
 use crate::db::Result;
@@ -33,14 +33,12 @@ pub(crate) struct Tally {
     /// The sets of columns that could be read of refused rows. `_creel_mask` is a place in this.
     pub masks: IndexSet<Vec<usize>>,
     pub fields: Names,
-    /// Some staged row has `_creel_may_repeat`. If none has, no two have one key.
-    pub may_repeat: bool,
     pub(super) emptiness: Emptiness,
     pub(super) staged: CopyBuffer,
     pub(super) refused: CopyBuffer,
     /// Takes the good rows in place of `staged`, until the merge takes it.
     aside: Mutex<Option<Aside>>,
-    repeats: Repeats,
+    keys: SeenKeys,
     not_null: Vec<u64>,
     defaulted: Vec<u64>,
     groups: BTreeMap<(usize, Reason), RejectGroup>,
@@ -57,12 +55,11 @@ impl Tally {
             passed_over: 0,
             masks: IndexSet::new(),
             fields: Names::default(),
-            may_repeat: false,
             emptiness: Emptiness::new(layout),
             staged: CopyBuffer::new(&layout.staged()),
             refused: CopyBuffer::new(&layout.refused()),
             aside: Mutex::new(aside),
-            repeats: Repeats::default(),
+            keys: SeenKeys::new(layout.source.tables.iter().filter(|table| !table.key.is_empty()).count()),
             not_null: vec![0; layout.table.columns.len()],
             defaulted: vec![0; layout.table.columns.len()],
             groups: BTreeMap::new(),
@@ -85,8 +82,7 @@ impl Tally {
         self.good += encoded.rows.len() as u64;
         self.not_null.iter_mut().zip(&encoded.not_null).for_each(|(sum, count)| *sum += count);
         // In a loop of their own, the filter's misses of the processor's cache overlap.
-        let repeats = Vec::from_iter(encoded.rows.iter().map(|row| row.id.is_some_and(|id| self.repeats.note(id))));
-        self.may_repeat |= repeats.contains(&true);
+        let repeats = Vec::from_iter(encoded.rows.iter().map(|row| row.id.is_some_and(|id| self.keys.note(id))));
         for (row, may_repeat) in encoded.rows.iter().zip(repeats) {
             let position = first.position + row.position;
             let fields: [&(dyn Field + Sync); _] = [&first.line, &position, &row.id, &may_repeat];
@@ -100,6 +96,11 @@ impl Tally {
             }
         }
         Ok(())
+    }
+
+    /// If not, no two rows have one key.
+    pub fn may_repeat(&self) -> bool {
+        self.keys.may_have_any()
     }
 
     pub(super) fn aside(&mut self) -> Option<&mut Aside> {
