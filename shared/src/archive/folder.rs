@@ -73,11 +73,14 @@ impl Folder {
         }
     }
 
-    pub async fn create_durably(&self, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
+    pub async fn sync(&self) -> Result<(), ArchiveError> {
         let folder = self.path.clone();
         tokio::task::spawn_blocking(move || sync_group(&folder))
             .await?
-            .map_err(|error| ArchiveError::Unusable { store: self.shown.clone(), cause: error.to_string() })?;
+            .map_err(|error| ArchiveError::Unusable { store: self.shown.clone(), cause: error.to_string() })
+    }
+
+    pub async fn create_durably(&self, path: &Path, bytes: Bytes) -> Result<(), ArchiveError> {
         put(&self.synced, path, bytes).await
     }
 

@@ -158,6 +158,7 @@ impl ManifestWriter {
             }
             let key = self.archive.segment_key(self.run, self.segments + 1);
             let packed = compress_with_checksum(&self.open).map_err(|error| ArchiveError::unwritable(&key, error))?;
+            self.archive.store.sync().await?;
             self.archive.store.create_durably(&key, packed).await?;
             self.segments += 1;
             self.open.clear();

@@ -49,7 +49,7 @@ impl Store {
         }
     }
 
-    /// Creates an object that is durable once a later [`Store::create_durably`] returns.
+    /// Creates an object that is durable once a later [`Store::sync`] returns.
     pub async fn create_body(&self, key: &str, object: &Object) -> Result<(), ArchiveError> {
         let path = &path(key)?;
         match (self, object) {
@@ -68,7 +68,14 @@ impl Store {
         }
     }
 
-    /// Makes every earlier object durable, then creates this one durably.
+    /// Makes every earlier object durable, as a bucket's already are.
+    pub async fn sync(&self) -> Result<(), ArchiveError> {
+        match self {
+            Self::Folder(folder) => folder.sync().await,
+            Self::Bucket(_) => Ok(()),
+        }
+    }
+
     pub async fn create_durably(&self, key: &str, bytes: Vec<u8>) -> Result<(), ArchiveError> {
         match self {
             Self::Folder(folder) => folder.create_durably(&path(key)?, bytes.into()).await,
