@@ -1,6 +1,7 @@
 """The rows of peers.py that extract from real pages on one core.
 
-creel is timed as a whole command. A peer is timed for its extraction alone, so the comparison leans its way.
+Each side counts its best of five. creel is timed as a whole command, and a peer for its extraction alone, so the
+comparison leans its way.
 """
 
 import gzip
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
 
-from extractors import ATTRIBUTES, TEXTS, Values
+from extractors import ATTRIBUTES, PASSES, TEXTS, Values
 from harness import CREEL, HERE, Bench, Cost, measure
 from scoreboard import Race
 
@@ -54,7 +55,8 @@ def pinned(command: Sequence[str | Path], output: Path) -> tuple[Cost, list[str]
 
 
 def creel(folder: Path, pages: Sequence[Path]) -> tuple[Cost, list[Found]]:
-    cost, lines = pinned([CREEL, "-q", "-C", folder, "--json", "try", "shop", *pages], folder / "found")
+    command: list[str | Path] = [CREEL, "-q", "-C", folder, "--json", "try", "shop", *pages]
+    cost, lines = min((pinned(command, folder / "found") for _ in range(PASSES)), key=lambda run: run[0].seconds)
     readings = [json.loads(line) for line in lines]
     for reading in readings:
         if reading["verdict"] != "ok" or reading["rejects"]:

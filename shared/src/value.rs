@@ -83,6 +83,17 @@ impl Value {
     }
 }
 
+/// As [`Value::to_json`] gives it, without a copy of each text.
+impl Serialize for Value {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::List(_, values) => serializer.collect_seq(values),
+            other => other.to_json().serialize(serializer),
+        }
+    }
+}
+
 impl PartialOrd for Value {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {

@@ -144,8 +144,16 @@ impl<'a> Element<'a> {
     }
 
     fn subtree_with(self, tag: Option<Tag>) -> impl Iterator<Item = Element<'a>> {
-        let is_wanted = move |node: &Node| tag.is_none_or(|tag| node.tag == tag) & (node.kind == Kind::Element);
-        self.tree.subtree(self.id).filter(move |(_, node)| is_wanted(node)).map(move |(id, _)| Self { id, ..self })
+        let (nodes, mut next) = (&self.tree.nodes[..self.node().end.place()], self.id.place());
+        // A loop of its own for each case, since most selectors spend their time here.
+        std::iter::from_fn(move || {
+            let mut rest = nodes[next..].iter();
+            next += 1 + match tag {
+                Some(tag) => rest.position(|node| node.tag == tag && node.kind == Kind::Element),
+                None => rest.position(|node| node.kind == Kind::Element),
+            }?;
+            Some(Self { id: NodeId(next as u32 - 1), ..self })
+        })
     }
 
     /// Among itself and its descendants.
@@ -159,6 +167,11 @@ impl<'a> Element<'a> {
 
     pub fn parent(self) -> Option<Element<'a>> {
         Self::at(self.tree, self.node().parent)
+    }
+
+    /// Whether another is itself or within it.
+    pub fn holds(self, other: Self) -> bool {
+        (self.id..self.node().end).contains(&other.id)
     }
 
     /// Whether its name is a vocabulary's own, and means nothing to a browser.

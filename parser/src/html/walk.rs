@@ -46,6 +46,21 @@ impl<'a> Element<'a> {
         })
     }
 
+    /// The texts of at least so many bytes that a walk would meet, each with its element.
+    pub fn shown_texts(self, least: usize) -> impl Iterator<Item = (Self, &'a str)> {
+        let (tree, mut next, end) = (self.tree, self.id.next(), self.node().end);
+        std::iter::from_fn(move || {
+            while next < end {
+                let (id, node) = (next, tree.node(next));
+                next = if Self::at(tree, id).is_some_and(Self::is_unseen) { node.end } else { id.next() };
+                if node.written.range().len() >= least && node.kind == Kind::Text {
+                    return Some((Self::at(tree, node.parent)?, tree.str(node.written)));
+                }
+            }
+            None
+        })
+    }
+
     /// The source of a `script`, without a copy.
     pub fn code(self) -> &'a str {
         self.tree.texts(self.id).next().unwrap_or_default()

@@ -1,5 +1,6 @@
 //! How much a page says, and where. Every page passes through here, so the walk ends as soon as one proves full.
 
+use std::iter::successors;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::survey::{Role, is_input};
@@ -13,6 +14,7 @@ const MAX_LINKS: usize = 60;
 /// The limits with menus and footers, which a login page or a soft 404 has like any other.
 const MAX_TEXT: usize = 12_000;
 const MAX_ALL_LINKS: usize = 400;
+const LONG_TEXT: usize = 64;
 
 #[derive(Default)]
 pub struct Size {
@@ -45,6 +47,10 @@ impl Place {
         is_in_article: false,
         is_mute: false,
     };
+
+    fn holds_prose(self) -> bool {
+        self.zone == Zone::Content && !self.is_in_link && self.role != Role::Title
+    }
 
     fn of_child(self, element: Element) -> Self {
         let name = element.name();
@@ -100,6 +106,13 @@ pub enum Seen<'a> {
 
 impl Size {
     pub fn of_sparse_page(document: &Document) -> Option<Self> {
+        if has_long_prose(document) {
+            return None;
+        }
+        Self::measure(document)
+    }
+
+    fn measure(document: &Document) -> Option<Self> {
         let mut size = Self::default();
         let walked = walk(document, |seen, place| {
             match seen {
@@ -123,10 +136,31 @@ impl Size {
     fn add_text(&mut self, text: &str, place: Place) {
         let size = of_words(text);
         self.text += size;
-        if place.zone == Zone::Content && !place.is_in_link && place.role != Role::Title {
+        if place.holds_prose() {
             self.prose += size;
         }
     }
+}
+
+/// Whether its long texts alone make it full. Most pages are known by that, and only those texts need a place.
+fn has_long_prose(document: &Document) -> bool {
+    let (mut around, mut unplaced, mut prose) = (Vec::<(Element, Place)>::new(), Vec::new(), 0);
+    document.root().shown_texts(LONG_TEXT).any(|(parent, text)| {
+        while around.pop_if(|(element, _)| !element.holds(parent)).is_some() {}
+        let placed = around.last().map(|(element, _)| element.id());
+        unplaced.extend(
+            successors(Some(parent), |element| element.parent()).take_while(|above| Some(above.id()) != placed),
+        );
+        let mut place = around.last().map_or(Place::TOP, |(_, place)| *place);
+        while let Some(element) = unplaced.pop() {
+            place = place.of_child(element);
+            around.push((element, place));
+        }
+        if place.holds_prose() && !place.is_mute {
+            prose += of_words(text);
+        }
+        prose > MAX_PROSE
+    })
 }
 
 /// The bytes of a text's words, with one more for each word.
@@ -149,6 +183,40 @@ fn of_words(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn long_texts_prove_full_only_what_the_whole_walk_finds_full() {
+        let tags = [
+            "<p>",
+            "</p>",
+            "<div>",
+            "</div>",
+            "<nav>",
+            "</nav>",
+            "<a>",
+            "</a>",
+            "<div hidden>",
+            "<main>",
+            "<svg>",
+            "</svg>",
+            "<script>",
+            "</script>",
+            "<template>",
+            "</template>",
+            "<div class=cookie-bar>",
+            "<title>",
+            "</title>",
+            "<br>",
+        ];
+        let (mut random, text, mut proven) = (fastrand::Rng::with_seed(1), "some words ".repeat(70), 0);
+        for _ in 0..500 {
+            let page: String = (0..12).flat_map(|_| [tags[random.usize(..tags.len())], &text]).collect();
+            let document = Document::parse(&page, None).ok().unwrap();
+            assert_eq!(has_long_prose(&document), Size::measure(&document).is_none(), "{}", page.replace(&text, "…"));
+            proven += usize::from(has_long_prose(&document));
+        }
+        assert!((100..400).contains(&proven), "{proven}");
+    }
 
     #[test]
     fn ascii_words_weigh_as_any_others_do() {

@@ -7,7 +7,6 @@ use creel_shared::project::{Source, Table};
 use creel_shared::reading::{Fault, Link, Reading, Record, Reject, Row};
 use creel_shared::records::TableReading;
 use creel_shared::secret::shown;
-use creel_shared::value::Value;
 use serde::ser::{Error, SerializeMap, SerializeSeq};
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
@@ -121,7 +120,7 @@ impl Serialize for Cells<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (Self(table, row), mut map) = (self, serializer.serialize_map(None)?);
         for (column, cell) in table.columns.iter().zip(&row.cells) {
-            map.serialize_entry(&column.name, &cell.as_ref().map(Value::to_json))?;
+            map.serialize_entry(&column.name, cell)?;
         }
         if !row.flags.is_empty() {
             map.serialize_entry("_flags", &row.flags)?;
