@@ -118,7 +118,7 @@ mod tests {
 
     #[test]
     fn rows_match_across_memory_and_disk() {
-        let (mut matching, count) = (Matching::new(), 200 * ENTRIES_HELD as u64);
+        let (mut matching, count) = (Matching::new(), 300 * ENTRIES_HELD as u64);
         (0..count).for_each(|n| matching.add_fresh(&n.to_be_bytes()));
         (0..2 * count).rev().filter(|n| n % 3 == 0).for_each(|n| matching.add_stored(&n.to_be_bytes()));
         assert!(matching.fresh.iter().any(|pile| !pile.written.is_empty()));
