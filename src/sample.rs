@@ -79,7 +79,9 @@ impl Sample {
         };
         let too_large = || Usage(format!("{} unpacks to more than `max_body`", printable(&name)));
         let payload = payload.map_err(unreadable)?.ok_or_else(too_large)?;
-        let hash = payload.hash().map_err(unreadable)?;
+        // A sample is never stored, so only a selector can see its hash, which takes a pass over the whole file.
+        let hashed = if source.reads_content_hash() { &payload } else { &Payload::default() };
+        let hash = hashed.hash().map_err(unreadable)?;
         // Under another URL, the file's name must still say what it is.
         let headers = url.as_ref().and_then(|_| content_type(path)).map(|kind| ("content-type", kind.as_bytes()));
         // A run would not unpack a download either. With no type it would be read as a page of noise.

@@ -187,3 +187,14 @@ fn a_file_too_large_to_hold_gives_every_row_and_reject() {
     assert_eq!((&result["rows"]["t"][11_999]["n"], &result["rejects"][0]["raw_value"]), (&json!(11_999), &json!("x")));
     project.creel("try shop a.csv", 0).prints("t: 12000 rows, 1 rejected");
 }
+
+#[test]
+fn a_file_has_its_own_hash_for_a_column_and_for_an_expression() {
+    let body = r#"{"items": [1]}"#;
+    for column in ["hash = { meta = 'content_hash' }", "hash = { expr = 'meta.content_hash' }"] {
+        let project = Project::with_source(&api("[pages.api]\nstart = 'https://shop.example/'", column));
+        project.write("a.json", body);
+        let tried = project.creel("try shop a.json --json", 0).json();
+        assert_eq!(tried[0]["rows"]["items"][0]["hash"], blake3::hash(body.as_bytes()).to_string());
+    }
+}

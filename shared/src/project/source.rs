@@ -198,9 +198,17 @@ impl Source {
 
     /// Whether any reading depends on the page that linked to it, by `carry` or `parent_url`.
     pub fn reads_parents(&self) -> bool {
-        let mut selectors = (0..self.pages.len()).flat_map(|kind| self.selectors_of(kind));
         self.pages.iter().flat_map(|page| &page.follow).any(|follow| !follow.carry.is_empty())
-            || selectors.any(|selector| matches!(selector.find, Find::Meta(Meta::ParentUrl)))
+            || self.reads_meta(|meta| matches!(meta, Meta::ParentUrl))
+    }
+
+    pub fn reads_content_hash(&self) -> bool {
+        self.reads_meta(|meta| matches!(meta, Meta::ContentHash))
+    }
+
+    fn reads_meta(&self, is_meant: impl Fn(&Meta) -> bool) -> bool {
+        let mut selectors = (0..self.pages.len()).flat_map(|kind| self.selectors_of(kind));
+        selectors.any(|selector| matches!(&selector.find, Find::Meta(meta) if is_meant(meta)))
     }
 
     pub fn has_masks(&self) -> bool {
