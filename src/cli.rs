@@ -12,9 +12,9 @@ use crate::commands::init::Init;
 use crate::commands::raw::RawCommand;
 use crate::commands::refresh::Refresh;
 use crate::commands::rejects::RejectsCommand;
-use crate::commands::report;
 use crate::commands::test::Test;
 use crate::commands::try_page::Try;
+use crate::commands::{reparse, report};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -91,12 +91,24 @@ pub enum Command {
         sources: Vec<String>,
         #[command(flatten)]
         range: Range,
+        /// Hand the work to `creel worker`s, or follow the same command if they are at it
+        #[arg(long)]
+        cluster: bool,
     },
     /// Stay up, and run sources, refresh derived tables and judge checks when they are due
     Schedule {
         /// How many sources may run at once
         #[arg(long, value_name = "N", default_value = "16")]
         jobs: NonZeroUsize,
+    },
+    /// Stay up, and work for the `--cluster` commands of this project, through Temporal
+    Worker {
+        /// How many shares of runs it fetches at once, and how many sources it loads
+        #[arg(long, value_name = "N", default_value = "16")]
+        slots: NonZeroUsize,
+        /// What messages and Temporal call it [default: PID@HOST]
+        #[arg(long)]
+        name: Option<String>,
     },
     /// Fetch a source into the archive, and leave the run for `load`
     Fetch {
@@ -115,18 +127,7 @@ pub enum Command {
         note: Option<String>,
     },
     /// Rebuild a source's tables from the archive with today's parser; no request is sent
-    Reparse {
-        source: String,
-        /// Only from this fetch time on: an RFC 3339 time, or a date in the source's time zone
-        #[arg(long, value_name = "T")]
-        start: Option<String>,
-        /// Show what would change, and change nothing
-        #[arg(long)]
-        dry_run: bool,
-        /// Publish the result even if gates trip
-        #[arg(long)]
-        accept: bool,
-    },
+    Reparse(reparse::Arguments),
     /// Bring the tables of derived/*.sql up to date with their queries
     Refresh(Refresh),
     /// Judge the data-quality checks of sources, now or as of a past time
@@ -156,6 +157,17 @@ pub enum Command {
     /// Reach or stop the project's database
     #[command(subcommand)]
     Db(DbCommand),
+}
+
+impl Command {
+    pub fn needs_a_cluster(&self) -> bool {
+        matches!(
+            self,
+            Self::Worker { .. }
+                | Self::Run { cluster: true, .. }
+                | Self::Reparse(reparse::Arguments { cluster: true, .. })
+        )
+    }
 }
 
 #[derive(Debug, Subcommand)]

@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Result, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use comfy_table::{CellAlignment, Table};
 use creel_shared::text::printable;
@@ -14,13 +15,21 @@ const TABLE_STYLE: &str = "     -+ |          ";
 pub struct Console {
     pub json: bool,
     /// How the user would start their next command.
-    program: String,
+    pub program: String,
+    /// On a worker, it takes each report in place of stdout.
+    pub relay: Option<Arc<Relay>>,
 }
+
+type Relay = dyn Fn(Vec<String>, Vec<serde_json::Value>) + Send + Sync;
 
 impl Console {
     pub fn new(json: bool, dir: Option<&Path>) -> Self {
         let program = dir.map_or("creel".to_owned(), |dir| format!("creel -C {}", shell_word(&dir.to_string_lossy())));
-        Self { json, program }
+        Self { json, program, relay: None }
+    }
+
+    pub fn wants_records(&self) -> bool {
+        self.json || self.relay.is_some()
     }
 
     /// A command for the user to type.
@@ -40,6 +49,10 @@ impl Console {
     /// Tells of work that is done: in `lines`, or with `--json` in `records`. A closed pipe changes
     /// neither the work nor its exit.
     pub fn report(&self, lines: &[String], records: &[impl Serialize]) -> Result<()> {
+        if let Some(relay) = &self.relay {
+            relay(lines.to_vec(), records.iter().map(serde_json::to_value).collect::<serde_json::Result<_>>()?);
+            return Ok(());
+        }
         // Sources that run side by side must not mix their lines.
         let _whole = std::io::stdout().lock();
         let written = match self.json {

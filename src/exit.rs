@@ -7,7 +7,7 @@ use creel_loader::{LoadError, RunReport, Status};
 use creel_shared::archive::ArchiveError;
 use creel_shared::project::{Problems, Source};
 
-use crate::logging;
+use crate::{cluster, logging};
 
 /// In rising rank: of several results, the greatest is the exit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,10 +37,22 @@ impl Exit {
         }
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn of_code(code: u8) -> Self {
+        let all = [Self::Success, Self::CheckFailed, Self::Held, Self::Busy, Self::Usage];
+        all.into_iter().find(|exit| exit.code() == code).unwrap_or(Self::Failure)
+    }
+
     pub fn of_run(report: &RunReport, source: &Source) -> Self {
         match report.status {
-            Status::Succeeded | Status::Fetched => Self::Success,
             Status::Partial if !report.lacks_too_much(source.gates.max_failed_pages) => Self::Success,
+            status => Self::of_status(status),
+        }
+    }
+
+    pub fn of_status(status: Status) -> Self {
+        match status {
+            Status::Succeeded | Status::Fetched => Self::Success,
             Status::Partial | Status::Failed | Status::Interrupted | Status::Running => Self::Failure,
             Status::Held => Self::Held,
         }
@@ -80,7 +92,7 @@ impl Exit {
             ) => Self::Usage,
             _ if error.is::<Usage>() || error.is::<Problems>() => Self::Usage,
             _ if matches!(error.downcast_ref(), Some(ArchiveError::Setup { .. })) => Self::Usage,
-            _ => Self::Failure,
+            _ => cluster::exit_of(error).unwrap_or(Self::Failure),
         }
     }
 }

@@ -32,13 +32,20 @@ pub fn start(options: &Options) {
         LogFormat::Text => layer.with_ansi(false).boxed(),
     };
     // Only creel's own events: a library may log a connection's parameters, and those can be secret.
-    tracing_subscriber::registry().with(layer.with_filter(Targets::new().with_target("creel", level))).init();
+    let registry = tracing_subscriber::registry().with(layer.with_filter(Targets::new().with_target("creel", level)));
+    #[cfg(feature = "cluster")]
+    let registry = registry.with(creel_cluster::transcribing());
+    registry.init();
 }
 
 /// An error for the user to act on, which as text has no time or level before it.
 pub fn error(message: &str) {
     if FORMAT.get() == Some(&LogFormat::Json) {
         return tracing::error!("{message}");
+    }
+    #[cfg(feature = "cluster")]
+    if creel_cluster::is_transcribed() {
+        return tracing::error!("{}", Vec::from_iter(message.lines().map(printable)).join("\n"));
     }
     let lines: Vec<_> = message.lines().map(printable).collect();
     // With stderr gone there is nowhere left to say so.

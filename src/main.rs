@@ -2,10 +2,15 @@
 
 mod alerting;
 mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod commands;
 mod console;
 mod exit;
 mod logging;
+// It is compiled either way, so that one pass of clippy sees all code.
+#[cfg_attr(feature = "cluster", expect(dead_code))]
+mod no_cluster;
 mod progress;
 mod project;
 mod sample;
@@ -15,6 +20,8 @@ mod summary;
 use std::process::ExitCode;
 
 use clap::Parser;
+#[cfg(not(feature = "cluster"))]
+use no_cluster as cluster;
 
 /// Threads for file I/O and name lookups. More only contend for the same folder, and each holds memory.
 const FILE_THREADS: usize = 16;

@@ -1,6 +1,7 @@
 //! The coordinator of one run's fetching. It alone touches the frontier and orders the manifest's lines,
 //! and it returns only when every line is durable.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use creel_shared::archive::{Archive, Ending, Rush};
@@ -22,8 +23,9 @@ use crate::intake::{Intake, Taken};
 use crate::manifest::Manifest;
 use crate::reuse::{Earlier, Index};
 use crate::session::Session;
+use crate::share::Division;
 use crate::visit::{Attempt, LARGE_READINGS, Visitor};
-use crate::{Drops, FetchError, Network, Progress, resume};
+use crate::{Drops, FetchError, Network, Progress, Share, resume};
 
 /// Attempts that may wait for the coordinator. Past that their tasks wait, so a slow loader slows the crawl.
 const WAITING_ATTEMPTS: usize = 32;
@@ -37,12 +39,16 @@ pub struct Crawl {
     pub reader: Arc<dyn Reader>,
     pub progress: Arc<Progress>,
     pub stop: CancellationToken,
+    /// With none, it makes all of the run's requests.
+    pub share: Option<Share>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Crawled {
     pub segments: u32,
     pub ending: Ending,
+    /// The other shares that it has found work for.
+    pub leads_to: BTreeSet<u8>,
 }
 
 impl Crawl {
@@ -58,21 +64,24 @@ impl Crawl {
     #[doc(hidden)]
     pub async fn run_on(self, network: Network, pages: mpsc::Sender<ReadPage>) -> Result<Crawled, FetchError> {
         let session = Session::new(self.source.clone(), Vault::open(&self.source)?);
-        let hosts = Hosts::new(&self.source, session.vault(), network)?;
+        let (share, division) = (self.share.as_ref(), Division::new(&self.source, self.share.as_ref()));
+        let hosts = Hosts::new(&self.source, session.vault(), network, share)?;
         let segments = self.archive.segments(self.run).await?;
-        let (mut discovery, mut index) = (
-            Discovery::new(self.source.clone(), self.progress.clone(), self.archive.writes_behind()),
-            Index::default(),
-        );
+        let at_once = hosts.settings.concurrency + self.archive.writes_behind();
+        let mut discovery = Discovery::new(self.source.clone(), self.progress.clone(), &division, at_once);
+        let mut index = Index::default();
         let prepare = async {
-            let bodies =
-                self.archive.body_writer_noting(|address, fetch| index.note(&self.source, address, fetch)).await?;
-            resume::restore(&self, &hosts, &mut discovery).await.map(|done| (bodies, done))
+            // Most of a shared run's lines are of other hosts, and are not worth reading for their bodies.
+            let bodies = self.archive.body_writer_noting(share.map(|_| self.run), |address, fetch| {
+                division.owns(fetch).then(|| index.note(&self.source, address, fetch)).is_some()
+            });
+            let bodies = bodies.await?;
+            resume::restore(&self, segments, &division, &hosts, &mut discovery).await.map(|past| (bodies, past))
         };
         let Some(prepared) = self.stop.run_until_cancelled(prepare).await else {
-            return Ok(Crawled { segments, ending: Ending::CutShort });
+            return Ok(Crawled { segments, ending: Ending::CutShort, leads_to: BTreeSet::new() });
         };
-        let (bodies, done) = prepared?;
+        let (bodies, past) = prepared?;
         let (to_coordinator, attempts) = mpsc::channel(WAITING_ATTEMPTS);
         let visitor = Visitor {
             source: self.source.clone(),
@@ -89,7 +98,9 @@ impl Crawl {
         };
         let mut coordinator = Coordinator {
             discovery,
-            manifest: Manifest::start(self.archive.manifest_writer_after(self.run, segments)),
+            manifest: Manifest::start(&self, segments, &division),
+            division,
+            leads_to: past.leads_to,
             plan: Some(self.source.request_plan()),
             visitor: Arc::new(visitor),
             visits: JoinSet::new(),
@@ -97,10 +108,11 @@ impl Crawl {
             pages,
             crawl: self,
         };
-        let ending = coordinator.crawl(done).await;
+        let ending = coordinator.crawl(past.taken_in).await;
         // What was fetched before an error is still worth keeping.
-        let segments = coordinator.close().await;
-        Ok(Crawled { ending: ending?, segments: segments? })
+        let closed = coordinator.close().await;
+        let (ending, (segments, leads_to)) = (ending?, closed?);
+        Ok(Crawled { segments, ending, leads_to })
     }
 }
 
@@ -108,6 +120,8 @@ struct Coordinator {
     crawl: Crawl,
     discovery: Discovery,
     manifest: Manifest,
+    division: Division,
+    leads_to: BTreeSet<u8>,
     /// Until the first line has taken it.
     plan: Option<String>,
     visitor: Arc<Visitor>,
@@ -119,7 +133,7 @@ struct Coordinator {
 impl Coordinator {
     /// It is cut short if it is stopped, or if the manifest's writer fails, which `close` then reports.
     async fn crawl(&mut self, done: Vec<Fetch>) -> Result<Ending, FetchError> {
-        if self.take_in(done).await? == Taken::Part {
+        if self.division.owns_files_and_queries() && self.take_in(done).await? == Taken::Part {
             return Ok(Ending::CutShort);
         }
         while !self.crawl.stop.is_cancelled() {
@@ -185,15 +199,19 @@ impl Coordinator {
     async fn write(&mut self, Attempt { fetch, reading, .. }: &mut Attempt) {
         fetch.notes.was_ok = matches!(reading, Some(Reading::Ok(_)));
         fetch.notes.plan = self.plan.take();
+        if let (Some(_), Some(reading)) = (&self.crawl.share, reading) {
+            fetch.notes.leads_to = self.division.others_in(reading.links());
+            self.leads_to.extend(&fetch.notes.leads_to);
+        }
         self.manifest.push(fetch.clone()).await;
     }
 
     /// Abandons the requests in flight, but keeps the attempts that were already archived.
-    async fn close(mut self) -> Result<u32, FetchError> {
+    async fn close(mut self) -> Result<(u32, BTreeSet<u8>), FetchError> {
         self.visits.shutdown().await;
         while let Ok(mut attempt) = self.attempts.try_recv() {
             self.write(&mut attempt).await;
         }
-        self.manifest.close().await
+        Ok((self.manifest.close().await?, self.leads_to))
     }
 }

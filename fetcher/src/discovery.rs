@@ -15,6 +15,7 @@ use url::Url;
 use crate::Progress;
 use crate::backlog::Queued;
 use crate::frontier::Frontier;
+use crate::share::Division;
 
 pub(crate) struct Discovery {
     source: Arc<Source>,
@@ -28,9 +29,10 @@ pub(crate) struct Discovery {
 }
 
 impl Discovery {
-    /// A host's own permits bound its requests, so `writes_behind` more may run while they wait for the store.
-    pub fn new(source: Arc<Source>, progress: Arc<Progress>, writes_behind: usize) -> Self {
-        let frontier = Frontier::new(&source.fetch.hosts, source.fetch.concurrency + writes_behind);
+    /// A host's own permits bound its requests, so `at_once` may allow for more, which wait for the store.
+    pub fn new(source: Arc<Source>, progress: Arc<Progress>, division: &Division, at_once: usize) -> Self {
+        let hosts = source.fetch.hosts.iter().filter(|host| division.owns_host(host)).cloned().collect();
+        let frontier = Frontier::new(&hosts, at_once);
         Self { source, frontier, repeats: Repeats::default(), progress, steps: HashMap::new(), requested: 0 }
     }
 

@@ -14,7 +14,7 @@ use url::Url;
 use crate::client::Clients;
 use crate::failure::Failure;
 use crate::pace::{MOST_REFUSALS, Pace};
-use crate::retry_after;
+use crate::{SharedPace, retry_after};
 
 const LONGEST_CRAWL_DELAY: Duration = Duration::from_secs(5 * 60);
 /// How far ahead of its turn a request is made ready, so that a late timer costs no rate.
@@ -29,6 +29,7 @@ pub(crate) struct Host {
     /// Where requests wait that take a token at the last moment. The token's own request passes them.
     approach: tokio::sync::Mutex<()>,
     pace: Mutex<Pace>,
+    shared_pace: Option<Arc<dyn SharedPace>>,
     /// Wakes that sleeper when it may be due sooner.
     hastened: Notify,
     max_retry_after: Duration,
@@ -45,7 +46,12 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Host {
-    pub fn new(name: &str, settings: &FetchSettings, clients: Arc<Clients>) -> Self {
+    pub fn new(
+        name: &str,
+        settings: &FetchSettings,
+        clients: Arc<Clients>,
+        shared_pace: Option<Arc<dyn SharedPace>>,
+    ) -> Self {
         Self {
             name: name.to_owned(),
             clients,
@@ -53,6 +59,7 @@ impl Host {
             queue: tokio::sync::Mutex::default(),
             approach: tokio::sync::Mutex::default(),
             pace: Mutex::new(Pace::new(settings.rate)),
+            shared_pace,
             hastened: Notify::new(),
             max_retry_after: settings.max_retry_after,
             why_given_up: OnceLock::new(),
@@ -96,17 +103,25 @@ impl Host {
         let _first_in_line = self.queue.lock().await;
         // The time is worked out afresh after each sleep, since the host may have asked for a pause meanwhile.
         loop {
+            let shared = self.take_shared_turn(asked).await;
             let due = {
                 let mut pace = locked(&self.pace);
                 let (due, now) = (pace.due(asked), Instant::now());
-                if due <= now {
+                if due <= now && shared.is_ok() {
                     let (client, is_first) = (self.clients.route(url).0, pace.leave(due, now));
                     return Turn { client, host: self, is_first, _permit: permit };
                 }
-                due
+                due.max(now + shared.err().unwrap_or_default())
             };
             let _ = tokio::time::timeout_at(due, self.hastened.notified()).await;
         }
+    }
+
+    /// Other workers are asked only once the request is due here, so that no turn is taken and then not used.
+    async fn take_shared_turn(&self, asked: Instant) -> Result<(), Duration> {
+        let Some(shared_pace) = &self.shared_pace else { return Ok(()) };
+        let gap = Some(locked(&self.pace)).filter(|pace| pace.due(asked) <= Instant::now()).map(|pace| pace.gap());
+        shared_pace.take(&self.name, gap.ok_or(Duration::ZERO)?).await
     }
 
     /// The pause before a retry, cut short if the host is given up.
@@ -150,6 +165,7 @@ impl Host {
         }
         tracing::debug!("{}: pausing for {pause:?} (Retry-After)", self.name);
         locked(&self.pace).pause_until(Instant::now() + pause);
+        self.shared_pace.iter().for_each(|shared_pace| shared_pace.pause(&self.name, pause));
     }
 
     fn give_up(&self, why: &str, advice: &str) {

@@ -9,12 +9,12 @@ use creel_shared::response::Fetch;
 use creel_shared::secret::{Vault, is_stand_in, shown};
 use url::Url;
 
-use crate::FetchError;
 use crate::client::Clients;
 use crate::failure::Failure;
 use crate::host::{Host, locked};
 use crate::reach::{Detours, Network, Zone, Zones};
 use crate::robots::Robots;
+use crate::{FetchError, Share, SharedPace};
 
 pub(crate) struct Hosts {
     pub settings: FetchSettings,
@@ -27,6 +27,7 @@ pub(crate) struct Hosts {
     /// The hosts that a file or a query has linked to.
     entered: Mutex<HashSet<String>>,
     clients: Arc<Clients>,
+    shared_pace: Option<Arc<dyn SharedPace>>,
     zones: Zones,
     detours: Detours,
     /// Knows where a stand-in host leads.
@@ -43,10 +44,18 @@ pub(crate) enum Cause<'a> {
 }
 
 impl Hosts {
-    pub fn new(source: &Source, vault: Arc<Vault>, network: Network) -> Result<Self, FetchError> {
-        let (settings, zones) = (source.fetch.clone(), Zones::new(network.clone()));
+    pub fn new(
+        source: &Source,
+        vault: Arc<Vault>,
+        network: Network,
+        share: Option<&Share>,
+    ) -> Result<Self, FetchError> {
+        let (mut settings, zones) = (source.fetch.clone(), Zones::new(network.clone()));
+        settings.concurrency = (settings.concurrency / share.map_or(1, |share| share.runs_at_once.max(1))).max(1);
+        let shared_pace = share.map(|share| share.pace.clone());
         let clients = Arc::new(Clients::new(&settings, &network, &zones)?);
-        let host = |name: &String| (name.clone(), Arc::new(Host::new(name, &settings, clients.clone())));
+        let host =
+            |name: &String| (name.clone(), Arc::new(Host::new(name, &settings, clients.clone(), shared_pace.clone())));
         let mut listed: HashMap<_, _> = settings.hosts.iter().map(host).collect();
         // A stand-in is paced with the host that it stands for, under a name that messages may show.
         let mut others = HashMap::new();
@@ -68,6 +77,7 @@ impl Hosts {
             starts,
             entered,
             clients,
+            shared_pace,
             zones,
             detours,
             vault,
@@ -88,7 +98,7 @@ impl Hosts {
     pub fn any(&self, url: &Url) -> Arc<Host> {
         let name = name_of(url);
         self.listed.get(name).cloned().unwrap_or_else(|| {
-            let new = || Arc::new(Host::new(name, &self.settings, self.clients.clone()));
+            let new = || Arc::new(Host::new(name, &self.settings, self.clients.clone(), self.shared_pace.clone()));
             locked(&self.others).entry(name.to_owned()).or_insert_with(new).clone()
         })
     }

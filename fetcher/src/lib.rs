@@ -31,6 +31,7 @@ mod retry_after;
 mod reuse;
 mod robots;
 mod session;
+mod share;
 mod single;
 mod trust;
 mod visit;
@@ -43,4 +44,5 @@ pub use progress::Progress;
 pub use reach::Network;
 #[doc(hidden)]
 pub use robots::RobotsRules;
+pub use share::{Share, SharedPace};
 pub use single::Single;

@@ -8,10 +8,13 @@ use creel_shared::response::Fetch;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-use crate::FetchError;
+use crate::share::Division;
+use crate::{Crawl, FetchError, Share};
 
 /// About as much work as a kill can lose.
 const SEGMENT_TIME: Duration = Duration::from_secs(2);
+/// All shares of a run take turns at one sequence of names, so where they are many, each writes less often.
+const MANY_SHARES: (u8, Duration) = (8, Duration::from_secs(5));
 /// Enough to ride out a slow sync at thousands of pages a second, in a few megabytes.
 const WAITING_LINES: usize = 4096;
 
@@ -21,9 +24,16 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub fn start(writer: ManifestWriter) -> Self {
+    /// Goes on after the `segments` that the crawl has restored.
+    pub fn start(crawl: &Crawl, segments: u32, division: &Division) -> Self {
+        let (mut writer, mut every) = (crawl.archive.manifest_writer_after(crawl.run, segments), SEGMENT_TIME);
+        if crawl.share.is_some() {
+            let division = division.clone();
+            writer = writer.among_others(move |fetch| division.owns(fetch));
+            every = if Share::count(&crawl.source) > MANY_SHARES.0 { MANY_SHARES.1 } else { every };
+        }
         let (lines, waiting) = mpsc::channel(WAITING_LINES);
-        Self { lines, writer: tokio::spawn(write(writer, waiting)) }
+        Self { lines, writer: tokio::spawn(write(writer, waiting, every)) }
     }
 
     /// If the writer has failed, [`Manifest::close`] says why.
@@ -42,8 +52,12 @@ impl Manifest {
     }
 }
 
-async fn write(mut writer: ManifestWriter, mut lines: mpsc::Receiver<Fetch>) -> Result<u32, ArchiveError> {
-    let mut timer = tokio::time::interval(SEGMENT_TIME);
+async fn write(
+    mut writer: ManifestWriter,
+    mut lines: mpsc::Receiver<Fetch>,
+    every: Duration,
+) -> Result<u32, ArchiveError> {
+    let mut timer = tokio::time::interval(every);
     timer.reset();
     loop {
         tokio::select! {

@@ -42,7 +42,7 @@ impl Pace {
         self.least_gap
     }
 
-    fn gap(&self) -> Duration {
+    pub fn gap(&self) -> Duration {
         match self.level {
             0 => self.least_gap,
             level => self.least_gap + self.least_gap * level / 2 + FIRST_PENALTY * (1 << (level - 1)),

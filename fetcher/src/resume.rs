@@ -1,6 +1,6 @@
 //! Taking up an open run from its manifest alone: its links are read again, and what it fetched is not.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -10,31 +10,61 @@ use futures::{StreamExt, TryStreamExt, future};
 
 use crate::discovery::Discovery;
 use crate::hosts::Hosts;
+use crate::share::Division;
 use crate::{Crawl, FetchError};
 
-/// Leaves `discovery` as it was when the run's last segment closed. A new run has only its start pages.
-/// Gives the lines of its files and queries.
-pub(crate) async fn restore(crawl: &Crawl, hosts: &Hosts, discovery: &mut Discovery) -> Result<Vec<Fetch>, FetchError> {
-    let Crawl { source, archive, reader, run, .. } = crawl;
-    let lines = || archive.manifest(*run).try_filter(|fetch| future::ready(fetch.is_final()));
-    let (mut done, mut taken) = (pin!(lines()), Vec::new());
-    while let Some(fetch) = done.try_next().await? {
-        hosts.note_origin(&fetch);
-        discovery.mark_done(&fetch);
-        taken.extend(Some(fetch).filter(|fetch| !fetch.is_of_the_web()));
+#[derive(Default)]
+pub(crate) struct Past {
+    /// The lines of its files and queries.
+    pub taken_in: Vec<Fetch>,
+    /// The shares that its pages link to, and that may not have been told.
+    pub leads_to: BTreeSet<u8>,
+}
+
+/// Leaves `discovery` as it was when the last of the run's `segments` closed. A new run has only its start pages.
+pub(crate) async fn restore(
+    crawl: &Crawl,
+    segments: u32,
+    division: &Division,
+    hosts: &Hosts,
+    discovery: &mut Discovery,
+) -> Result<Past, FetchError> {
+    let Crawl { source, archive, reader, run, share, .. } = crawl;
+    let (inherited_segments, told_segments) =
+        share.as_ref().map_or((0, 0), |share| (share.inherited_segments, share.told_segments));
+    // A page's links may be built from what it inherited, and then it must wait for its parent's reading.
+    let reads_parents = source.reads_parents();
+    let may_lead_here = |segment: u32, fetch: &Fetch| {
+        let is_foreign = !division.owns(fetch) && !division.is_led_to_by(fetch) && segment > inherited_segments;
+        // What a file or a query links to decides which private hosts may be asked, for every share.
+        fetch.is_final() && source.may_have_links(fetch) && (reads_parents || !is_foreign || !fetch.is_of_the_web())
+    };
+    let (mut lines, mut past) = (pin!(archive.lines_in(*run, 1..=segments)), Past::default());
+    let mut with_links = BTreeSet::new();
+    while let Some((segment, fetch)) = lines.try_next().await? {
+        let (is_own, is_read) = (fetch.is_final() && division.owns(&fetch), may_lead_here(segment, &fetch));
+        with_links.extend(is_read.then_some(segment));
+        if is_own || is_read {
+            hosts.note_origin(&fetch);
+        }
+        if is_own {
+            discovery.mark_done(&fetch);
+            past.leads_to
+                .extend(fetch.notes.leads_to.iter().filter(|_| segment > told_segments.max(inherited_segments)));
+            past.taken_in.extend(Some(fetch).filter(|fetch| !fetch.is_of_the_web()));
+        }
     }
     discovery.add_starts(crawl.window.as_ref());
 
-    // A page's links may be built from what it inherited, and then it must wait for its parent's reading.
-    let reads_parents = source.reads_parents();
     let in_flight = if reads_parents { 1 } else { archive.reads_in_flight() };
     let inherited: std::sync::Mutex<HashMap<RequestId, Inherited>> = std::sync::Mutex::default();
     let inherited = || inherited.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    let read = |fetch: Fetch| {
+    let read = |(_, fetch): (u32, Fetch)| {
         let from_parent = inherited().remove(&fetch.request.id()).unwrap_or_default();
         async move { Ok((archive.read_page(reader, &fetch, from_parent).await, fetch)) }
     };
-    let with_links = lines().try_filter(|fetch| future::ready(source.may_have_links(fetch)));
+    let with_links = archive.lines_in(*run, with_links.into_iter());
+    let with_links = with_links.try_filter(|(segment, fetch)| future::ready(may_lead_here(*segment, fetch)));
     let mut pages = with_links.map_ok(read).try_buffered(in_flight).boxed();
     while let Some((reading, fetch)) = pages.try_next().await? {
         let mut reading = match reading {
@@ -50,5 +80,5 @@ pub(crate) async fn restore(crawl: &Crawl, hosts: &Hosts, discovery: &mut Discov
             inherited().entry(link.request.id()).or_insert_with(from_parent);
         }
     }
-    Ok(taken)
+    Ok(past)
 }

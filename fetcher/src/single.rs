@@ -24,7 +24,7 @@ pub struct Single {
 impl Single {
     pub fn new(source: Arc<Source>) -> Result<Self, FetchError> {
         let session = Session::new(source.clone(), Vault::open(&source)?);
-        let mut hosts = Hosts::new(&source, session.vault(), Network::default())?;
+        let mut hosts = Hosts::new(&source, session.vault(), Network::default(), None)?;
         // A person is waiting, and can ask again.
         hosts.settings.retries = 0;
         Ok(Self { session, hosts })

@@ -19,6 +19,7 @@ mod layout;
 mod ledger;
 mod live_run;
 mod loader;
+mod lock;
 mod merge;
 mod publish;
 mod query;
@@ -35,15 +36,19 @@ mod watermark;
 mod weight;
 
 pub use drift::{Fields, field_list};
+pub use dropped_files::dropped_files;
 pub use error::LoadError;
 pub use gates::{Gate, Trip};
-pub use ledger::Status;
+pub use ledger::{Settled, Status};
 pub use live_run::{OpenRun, StagedRun};
 pub use loader::Loader;
+pub use lock::is_locked;
 pub use query::{Answer, Cell};
 pub use rejects::{QueuedReject, RejectFilter, RejectStatus};
-pub use replay::{ColumnChange, Difference, Example, Loaded, Rebuilt, Refusal, Rejudge, Reparse, TableDifference};
+pub use replay::{
+    ColumnChange, Difference, Example, Loaded, Rebuilt, Refusal, Rejudge, RemoteReader, Reparse, TableDifference,
+};
 pub use report::{Counts, MissedPage, PageCounts, RejectGroup, RunReport, TableReport};
 pub use schema::catalog;
 pub use stock::{Counted, Stock};
-pub use warehouse::{Warehouse, is_locked};
+pub use warehouse::{Warehouse, connect_options};

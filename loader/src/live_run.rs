@@ -12,13 +12,14 @@ use creel_shared::run_id::RunId;
 use creel_shared::window::Window;
 use futures::TryStreamExt;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
 use crate::copy::Sink;
 use crate::db::Result;
 use crate::error::LoadError;
 use crate::layout::Layout;
-use crate::ledger::{self, Ledger, RunRow, Status, Step};
+use crate::ledger::{self, Ledger, RunRow, Settled, Status, Step};
 use crate::loader::{Context, Loader};
 use crate::publish::Closed;
 use crate::replay::runs::{End, Runs};
@@ -31,7 +32,7 @@ use crate::target::Target;
 /// To be woken for a page costs more than to stage it, so those of a fast crawl are left to gather.
 const GATHERING: Duration = Duration::from_millis(2);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct OpenRun {
     pub id: RunId,
     pub window: Option<Window>,
@@ -96,6 +97,11 @@ impl Loader {
     /// If a run has been claimed, `window` must be its own.
     pub async fn begin_run(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
         self.mark_abandoned_runs().await?;
+        self.begin_another_run(command, window).await
+    }
+
+    /// Begins a run that is fetched at the same time as those that were begun just before.
+    pub async fn begin_another_run(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
         let (taken, resumed) = (self.run_ids().await?, self.context.resumed.take());
         let started_at = resumed.map_or_else(now, RunId::start);
         let id = resumed.unwrap_or_else(|| RunId::free_at(started_at, |id| taken.contains(&id)));
@@ -103,6 +109,27 @@ impl Loader {
         Ledger::LIVE.write_run(&mut self.db, row.with_window(window.as_ref())).await?;
         let is_newest = resumed.is_some() || taken.last().is_none_or(|last| *last < id);
         Ok(OpenRun { id, window, is_newest, is_resumed: resumed.is_some(), command, started_at })
+    }
+
+    /// Takes back runs that were begun by a worker which died before it could have them fetched.
+    pub async fn forget_unfetched_runs(&mut self) -> Result<()> {
+        let archived = literal(serde_json::to_string(&self.context.archive.runs().await?)?);
+        let sql = format!(
+            "DELETE FROM creel.runs WHERE source = {} AND status = 'running' AND NOT {archived}::jsonb ? id",
+            literal(&self.context.source.name)
+        );
+        self.db.run(sql).await.map(drop)
+    }
+
+    /// What became of a run, if it has been judged.
+    pub async fn settled(&mut self, run: RunId) -> Result<Option<Settled>> {
+        ledger::settled(&mut self.db, &self.context.source.name, run).await
+    }
+
+    /// Whether the tables hold a run that was fetched after this one.
+    pub async fn has_published_since(&mut self, run: RunId) -> Result<bool> {
+        let entries = ledger::entries(&mut self.db, &self.context.source.name).await?;
+        Ok(entries.iter().any(|entry| entry.id > run && entry.status.is_published()))
     }
 
     /// This loader holds the lock, so a run that still says `running` has lost its process.

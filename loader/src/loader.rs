@@ -15,7 +15,7 @@ use crate::layout::Layout;
 use crate::ledger::{Ledger, PUBLISHED, Status, Step};
 use crate::sql::literal;
 use crate::warehouse::Warehouse;
-use crate::{schema, stage};
+use crate::{RemoteReader, lock, schema, stage};
 
 pub struct Loader {
     pub(crate) db: Db,
@@ -29,6 +29,7 @@ pub(crate) struct Context {
     pub source: Arc<Source>,
     pub archive: Archive,
     pub reader: Arc<dyn Reader>,
+    pub remote: Option<Arc<dyn RemoteReader>>,
     pub decisions: Decisions,
     pub pages_replayed: Arc<AtomicU64>,
     /// The open run that is about to be taken up, which no replay may close.
@@ -53,16 +54,17 @@ impl Loader {
         archive: Archive,
         reader: Arc<dyn Reader>,
     ) -> Result<Self> {
-        let mut warehouse = Warehouse::open(url).await?;
-        warehouse.lock(&source.name).await?;
-        let Warehouse { mut db, url } = warehouse;
+        let Warehouse { mut db, url } = Warehouse::open(url).await?;
+        lock::take(&mut db, &source.name, url.turn.as_ref()).await?;
         stage::create_tables(&mut db, &source).await?;
         let decisions = Decisions::read(&archive).await?;
-        Ok(Self {
-            db,
-            context: Context { source, archive, reader, decisions, pages_replayed: Arc::default(), resumed: None },
-            url,
-        })
+        let (pages_replayed, resumed, remote) = Default::default();
+        Ok(Self { db, context: Context { source, archive, reader, remote, decisions, pages_replayed, resumed }, url })
+    }
+
+    /// Has every replay from now on hand its parsing to `remote`.
+    pub fn parse_on(&mut self, remote: Arc<dyn RemoteReader>) {
+        self.context.remote = Some(remote);
     }
 
     /// Counts the pages that are read from the archive, for a progress display.

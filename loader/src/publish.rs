@@ -4,7 +4,7 @@
 
 use std::time::Instant;
 
-use creel_shared::archive::{Ending, RunEnd};
+use creel_shared::archive::{Command, Ending, RunEnd};
 use creel_shared::project::Load;
 use creel_shared::window::Pass;
 
@@ -117,7 +117,8 @@ impl<'a> Closed<'a> {
     ) -> Result<Vec<Step>> {
         let began = Instant::now();
         let mut planned = Vec::new();
-        let overtaken = target.ledger.overtaken_pages(db, &context.source.name, self.stage.run).await?;
+        let is_a_step = self.end.window.is_some() && self.end.command != Command::Import;
+        let overtaken = target.ledger.overtaken_pages(db, &context.source.name, self.stage.run, is_a_step).await?;
         for (layout, table) in Layout::all(&context.source).into_iter().zip(&target.tables) {
             let merge = Merge {
                 layout,

@@ -1,4 +1,4 @@
-//! The database as a whole: connecting to it, bringing schema `creel` up to date, and locking a source.
+//! The database as a whole: connecting to it, and bringing schema `creel` up to date.
 
 use std::time::Duration;
 
@@ -9,19 +9,20 @@ use sqlx::{ConnectOptions, Row, SqlSafeStr};
 
 use crate::db::{Db, Result};
 use crate::error::{LoadError, cause};
-use crate::sql::literal;
+use crate::lock;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OLDEST_POSTGRES: u32 = 14;
 
 /// Applied in order, and never edited once released: sqlx compares their checksums.
-const MIGRATIONS: [(&str, &str); 6] = [
+const MIGRATIONS: [(&str, &str); 7] = [
     ("ledger", include_str!("../migrations/0001_ledger.sql")),
     ("windows", include_str!("../migrations/0002_windows.sql")),
     ("files", include_str!("../migrations/0003_files.sql")),
     ("derived", include_str!("../migrations/0004_derived.sql")),
     ("checks", include_str!("../migrations/0005_checks.sql")),
     ("alerts", include_str!("../migrations/0006_alerts.sql")),
+    ("cluster", include_str!("../migrations/0007_cluster.sql")),
 ];
 
 /// A load may take hours and waits on a fetch, so a role's timeouts must not end it. Compiling its
@@ -41,14 +42,17 @@ pub struct Warehouse {
 impl Warehouse {
     /// Connects and changes nothing, so that a role which may only read can use it.
     pub async fn connect(url: &DatabaseUrl) -> Result<Self> {
+        let name = url.turn.as_ref().map_or("creel".to_owned(), |turn| turn.family_name() + &turn.number.to_string());
         let refused = |cause| LoadError::Connect { address: url.to_string(), cause };
-        let options = PgConnectOptions::from_url(url.with_password()).map_err(|error| refused(cause(&error)))?;
-        let options = options.application_name("creel").disable_statement_logging();
-        let connection = tokio::time::timeout(CONNECT_TIMEOUT, options.connect())
+        let connection = tokio::time::timeout(CONNECT_TIMEOUT, connect_options(url)?.application_name(&name).connect())
             .await
             .map_err(|_| refused(format!("no answer within {CONNECT_TIMEOUT:?}")))?
             .map_err(|error| refused(cause(&error)))?;
-        Ok(Self { db: Db(connection), url: url.clone() })
+        let mut db = Db(connection);
+        if let Some(turn) = &url.turn {
+            lock::require_current(&mut db, turn).await?;
+        }
+        Ok(Self { db, url: url.clone() })
     }
 
     /// Connects, and makes or upgrades schema `creel`.
@@ -112,35 +116,10 @@ impl Warehouse {
             other => self.unsuitable(other.to_string()),
         })
     }
-
-    /// Holds a source until this connection ends, however it ends.
-    pub(crate) async fn lock(&mut self, source: &str) -> Result<()> {
-        /// Long enough for the server to notice that the last holder was killed.
-        const TRIES: u32 = 10;
-        let key = lock_key(source);
-        for _ in 0..TRIES {
-            if self.db.row(format!("SELECT pg_try_advisory_lock({key})")).await?.try_get(0)? {
-                return Ok(());
-            }
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        let running = format!("SELECT id FROM creel.runs WHERE source = {} AND status = 'running'", literal(source));
-        let holder = self.db.texts(running).await?.pop().map_or("another command".to_owned(), |id| format!("run {id}"));
-        Err(LoadError::Busy { name: source.to_owned(), holder })
-    }
 }
 
-fn lock_key(source: &str) -> String {
-    format!("hashtextextended({}, 0)", literal(format!("creel source {source}")))
-}
-
-/// Whether a command holds a source. A standby cannot see its primary's locks, and takes every source for held.
-pub async fn is_locked(db: &mut Db, source: &str) -> Result<bool> {
-    db.exists(&format!(
-        "SELECT WHERE pg_is_in_recovery() UNION ALL
-         SELECT FROM pg_locks JOIN pg_database d ON d.oid = database AND datname = current_database()
-         WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32) | objid::bigint = {}",
-        lock_key(source)
-    ))
-    .await
+pub fn connect_options(url: &DatabaseUrl) -> Result<PgConnectOptions> {
+    let options = PgConnectOptions::from_url(url.with_password());
+    let options = options.map_err(|error| LoadError::Connect { address: url.to_string(), cause: cause(&error) })?;
+    Ok(options.application_name("creel").disable_statement_logging())
 }

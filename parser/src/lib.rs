@@ -58,7 +58,7 @@ use crate::mask::Masker;
 pub use crate::near::Miss;
 
 /// Raise this with any change that reads an archived response differently, so that tables show the mix.
-const ENGINE_REVISION: u32 = 3;
+pub const ENGINE_REVISION: u32 = 3;
 
 #[derive(Debug)]
 pub struct Parser {

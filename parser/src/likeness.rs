@@ -27,7 +27,9 @@ pub fn of(fetch: &Fetch, Inherited { parent, carry }: &Inherited, reads_parents:
         retried: _,
         outcome: _,
     } = fetch;
-    let Notes { echoes, file: None, window: _, step: _, reuse: _, was_ok: _, link_hash: _, plan: _ } = notes else {
+    let Notes { echoes, file: None, window: _, step: _, reuse: _, was_ok: _, link_hash: _, plan: _, leads_to: _ } =
+        notes
+    else {
         return None;
     };
     let (Request { method, url, body }, Response { status, headers, hash, size: _, raw_key: _ }) =

@@ -5,6 +5,7 @@
 
 pub mod archive;
 pub mod drops;
+mod exact_cells;
 mod headers;
 pub mod payload;
 pub mod project;
@@ -17,5 +18,6 @@ pub mod run_id;
 pub mod secret;
 pub mod steps;
 pub mod text;
+pub mod turn;
 pub mod value;
 pub mod window;

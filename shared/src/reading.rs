@@ -1,10 +1,12 @@
 //! What the parser makes of one response: a verdict and, for a real page, its links and records.
+//!
+//! A reading is serialized only to pass between workers of one release. It is no stored format.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::archive::ContentHash;
@@ -37,7 +39,7 @@ pub trait Reader: Send + Sync {
 pub type Carry = BTreeMap<String, String>;
 
 /// What a page knows from the page that links to it. A start page has neither.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inherited {
     pub parent: Option<Arc<Url>>,
     pub carry: Carry,
@@ -71,7 +73,7 @@ pub struct ReadPage {
 }
 
 /// Only a real page has links and rows.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Reading {
     Ok(Content),
     NotOk { verdict: Verdict, reason: String },
@@ -105,7 +107,7 @@ impl Reading {
 }
 
 /// The verdicts other than `ok`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Blocked,
@@ -115,7 +117,7 @@ pub enum Verdict {
     Failed,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Content {
     pub links: Vec<Link>,
     /// The records of each table that reads this kind of page.
@@ -131,7 +133,7 @@ pub struct Content {
     pub is_of_its_moment: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     pub request: Request,
     /// The page kind's place in its source.
@@ -149,21 +151,22 @@ impl Link {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Record {
     Row(Row),
     Rejected(Box<Reject>),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     /// One for each declared column.
+    #[serde(with = "crate::exact_cells")]
     pub cells: Vec<Option<Value>>,
     /// The rules that the row breaks but may load with, each as `COLUMN.RULE`.
     pub flags: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Reject {
     /// The fault that the queue shows: the first unreadable value, else the first broken rule.
     pub fault: Fault,
@@ -185,7 +188,7 @@ impl Reject {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
     pub column: usize,
     pub reason: Reason,
@@ -201,6 +204,8 @@ pub struct Fault {
     Eq,
     PartialOrd,
     Ord,
+    Serialize,
+    Deserialize,
     strum::Display,
     strum::IntoStaticStr,
     strum::EnumString,

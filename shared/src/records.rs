@@ -5,9 +5,11 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::reading::Record;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TableReading {
     /// The table's place in its source.
     pub table: usize,
@@ -31,9 +33,11 @@ pub type Visit<'a> = &'a mut dyn FnMut(Record) -> ControlFlow<()>;
 /// Parses a file again, and blocks while it does. It fails only if the bytes can no longer be read.
 pub type Reread = dyn Fn(Visit) -> Result<(), String> + Send + Sync;
 
+#[derive(Serialize, Deserialize)]
 pub enum Records {
     Held(Vec<Record>),
-    /// Too many to hold. The file has been read once, so its verdict is settled.
+    /// Too many to hold. The file has been read once, so its verdict is settled. To serialize it is an error.
+    #[serde(skip)]
     Streamed {
         count: usize,
         reread: Arc<Reread>,

@@ -119,6 +119,9 @@ pub struct Notes {
     /// On each line that a `start` pattern for files gives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<Box<FileNote>>,
+    /// In a cluster's run, the other shares whose hosts this page links to. It means nothing once that job has ended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leads_to: Vec<u8>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::project::{Axis, Incremental, Source};
 use crate::window::{Mark, Pass, Span, Window};
@@ -9,7 +10,7 @@ use crate::window::{Mark, Pass, Span, Window};
 type Range = (Timestamp, Timestamp);
 
 /// Half-open ranges, in order, of which no two touch.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ranges(Vec<Range>);
 
 impl FromIterator<Range> for Ranges {
@@ -39,7 +40,7 @@ impl Ranges {
 }
 
 /// What the ledger says of a source's runs.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Standing {
     pub watermark: Option<Mark>,
     /// The windows of the runs that succeeded, or are whole and wait to be loaded.
@@ -49,7 +50,7 @@ pub struct Standing {
 }
 
 /// `--start`, `--end` and `--refetch`.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Backfill {
     pub start: Option<Timestamp>,
     pub end: Option<Timestamp>,

@@ -19,6 +19,8 @@ use creel_shared::text::printable;
 
 pub use self::files::{before_runs, of_files};
 pub use self::pulse::{Pulse, after_turn};
+#[cfg(feature = "cluster")]
+pub use self::watch::note_no_recovery;
 pub use self::watch::{Watch, note_earlier, note_error, note_runs};
 use crate::console::shell_word;
 use crate::project;

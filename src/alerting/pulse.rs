@@ -34,7 +34,7 @@ impl<'a> Pulse<'a> {
         self.settings.heartbeat.as_ref().filter(|_| self.command == Command::Run)
     }
 
-    fn watch_of(&self, source: &'a Source) -> Watch<'a> {
+    pub fn watch_of(&self, source: &'a Source) -> Watch<'a> {
         Watch { settings: self.settings, source, command: if self.command == Command::Run { "run" } else { "fetch" } }
     }
 
@@ -57,20 +57,26 @@ impl<'a> Pulse<'a> {
     }
 
     pub async fn watch(&mut self, source: &'a Source, work: impl Future<Output = Result<Exit>>) -> Result<Exit> {
-        let is_first = self.sound.is_empty() && !self.has_failed;
+        self.begin(source, self.sound.is_empty() && !self.has_failed).await;
+        let result = self.watch_of(source).over(self.stop, work).await;
+        self.note(source, result.as_ref().map_or_else(Exit::of_error, |exit| *exit)).await;
+        result
+    }
+
+    pub async fn begin(&self, source: &Source, is_first: bool) {
         if let Some(url) = self.url().filter(|url| is_first || url.names_source()) {
             ping(url, &source.name, Beat::Start).await;
         }
-        let result = self.watch_of(source).over(self.stop, work).await;
-        if result.as_ref().map_or_else(Exit::of_error, |exit| *exit) == Exit::Success {
-            self.sound.push(source);
-            return result;
+    }
+
+    pub async fn note(&mut self, source: &'a Source, exit: Exit) {
+        if exit == Exit::Success {
+            return self.sound.push(source);
         }
         self.has_failed = true;
         if let Some(url) = self.url().filter(|url| url.names_source()) {
             ping(url, &source.name, Beat::Fail).await;
         }
-        result
     }
 
     /// Takes the command's exit, and gives it back.

@@ -20,6 +20,8 @@ struct Notes {
     /// Loaded on the way to the command's own runs, which speak for the source.
     earlier: Vec<RunReport>,
     error: Option<(Option<RunId>, &'static str, String)>,
+    /// A published run ends no incident, since this is not all of the command's work on the source.
+    bars_recovery: bool,
 }
 
 tokio::task_local! {
@@ -37,6 +39,11 @@ pub fn note_runs(reports: &[RunReport]) {
 
 pub fn note_earlier(reports: &[RunReport]) {
     note(|notes| notes.earlier.extend_from_slice(reports));
+}
+
+#[cfg(feature = "cluster")]
+pub fn note_no_recovery() {
+    note(|notes| notes.bars_recovery = true);
 }
 
 /// Where a failure that no report tells of arose.
@@ -95,6 +102,7 @@ impl Watch<'_> {
         let published = notes.runs.iter().filter(|report| report.status.is_published()).max_by_key(|report| report.id);
         match &trouble {
             Some(finding) => seen.push(Observation::Trouble(finding.clone(), now())),
+            None if notes.bars_recovery => {}
             None => seen.extend(published.into_iter().flat_map(|report| runs::recovery(source, report))),
         }
         let outage = Finding { run_id: trouble.and_then(|trouble| trouble.run_id), ..outage(&source.name, command) };

@@ -9,9 +9,9 @@ mod load;
 pub mod raw;
 pub mod refresh;
 pub mod rejects;
-mod reparse;
+pub mod reparse;
 pub mod report;
-mod run;
+pub mod run;
 mod schedule;
 mod sql;
 mod status;
@@ -25,10 +25,13 @@ use creel_shared::archive::Command as Fetching;
 use crate::cli::{Cli, Command, DbCommand};
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
-use crate::project;
 use crate::stop::Stop;
+use crate::{cluster, project};
 
 pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
+    if command.needs_a_cluster() {
+        cluster::require()?;
+    }
     if let Some(dir) = &options.dir {
         let made = if matches!(command, Command::Init(_)) { std::fs::create_dir_all(dir) } else { Ok(()) };
         made.and_then(|()| std::env::set_current_dir(dir))
@@ -38,9 +41,11 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
     let stop = &Stop::on_signals()?;
     match command {
         // A fetch has an archive to close, so it watches for a signal itself. All else is simply dropped.
-        Command::Run { sources, range } => run::run(console, stop, &sources, Fetching::Run, &range).await,
+        Command::Run { sources, range, cluster: true } => run::on_cluster(console, stop, &sources, &range).await,
+        Command::Run { sources, range, .. } => run::run(console, stop, &sources, Fetching::Run, &range).await,
         Command::Fetch { source, range } => run::run(console, stop, &[source], Fetching::Fetch, &range).await,
         Command::Schedule { jobs } => schedule::run(console, stop, jobs).await,
+        Command::Worker { slots, name } => cluster::work(stop, slots, name).await,
         Command::Demo { folder } => stop.or(demo::run(&options, &folder)).await,
         Command::Init(arguments) => stop.at_once(init::run(console, arguments)).await,
         Command::Validate if init::awaits_a_source() && !project::has_definitions() => init::validate(console),
@@ -48,9 +53,7 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Try(arguments) => stop.at_once(try_page::run(console, arguments)).await,
         Command::Test(arguments) => stop.at_once(test::run(console, arguments)).await,
         Command::Load { source, accept, note } => stop.or(load::run(console, stop, &source, accept, note)).await,
-        Command::Reparse { source, start, dry_run, accept } => {
-            stop.or(reparse::run(console, &source, start.as_deref(), dry_run, accept)).await
-        }
+        Command::Reparse(arguments) => reparse::run(console, stop, arguments).await,
         Command::Refresh(arguments) => stop.or(refresh::run(console, arguments)).await,
         Command::Status { sources } => stop.or(status::run(console, &sources)).await,
         Command::Ack(arguments) => stop.or(ack::run(console, arguments)).await,

@@ -3,24 +3,55 @@
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
-use creel_loader::{Rebuilt, Refusal, Reparse, Status};
+use creel_loader::{Loader, Rebuilt, Refusal, Reparse, Status};
 use creel_shared::project::Source;
 
 use super::load;
 use crate::alerting::Watch;
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::project::Project;
-use crate::{progress, summary};
+use crate::project::{Project, Ready};
+use crate::stop::Stop;
+use crate::{cluster, progress, summary};
 
-pub async fn run(console: &Console, name: &str, start: Option<&str>, dry_run: bool, accept: bool) -> Result<Exit> {
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    source: String,
+    /// Only from this fetch time on: an RFC 3339 time, or a date in the source's time zone
+    #[arg(long, value_name = "T")]
+    start: Option<String>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Publish the result even if gates trip
+    #[arg(long)]
+    accept: bool,
+    /// Hand the work to `creel worker`s, or follow the same command if they are at it
+    #[arg(long)]
+    pub cluster: bool,
+}
+
+pub async fn run(console: &Console, stop: &Stop, arguments: Arguments) -> Result<Exit> {
+    let Arguments { source, start, dry_run, accept, cluster } = arguments;
     let project = Project::open()?;
-    let ready = project.source(name)?;
-    let source = &ready.source;
-    let start = start.map(|text| ready.time("--start", text)).transpose()?;
-    let mut loader = project.loader(ready).await?;
+    let ready = project.source(&source)?;
+    let options = Reparse { start: start.map(|text| ready.time("--start", &text)).transpose()?, dry_run, accept };
+    match cluster {
+        true => cluster::reparse(console, stop, &project, ready, options).await,
+        false => stop.or(async { with(console, &project, ready, project.loader(ready).await?, options).await }).await,
+    }
+}
+
+pub async fn with(
+    console: &Console,
+    project: &Project,
+    ready: &Ready,
+    mut loader: Loader,
+    options: Reparse,
+) -> Result<Exit> {
+    let (source, name, Reparse { start, dry_run, accept }) = (&ready.source, &ready.source.name, options);
     let pages = loader.pages_replayed();
-    let replay = loader.reparse(Reparse { start, dry_run, accept });
+    let replay = loader.reparse(options);
     let rebuilt = match progress::during(name.to_owned(), || (pages.load(Ordering::Relaxed), None), replay).await {
         Ok(rebuilt) => rebuilt,
         Err(error) => {
@@ -49,7 +80,7 @@ pub async fn run(console: &Console, name: &str, start: Option<&str>, dry_run: bo
         let last = rebuilt.reports.last().filter(|report| matches!(report.status, Status::Held | Status::Succeeded));
         lines.extend(last.map(|report| summary::run::next_steps(console, source, report)).unwrap_or_default());
         lines.extend(load::refresh_step(console).filter(|_| rebuilt.runs.iter().any(|run| run.1.is_published())));
-        let ids: Vec<_> = rebuilt.runs.iter().filter(|_| console.json).map(|run| run.0).collect();
+        let ids: Vec<_> = rebuilt.runs.iter().filter(|_| console.wants_records()).map(|run| run.0).collect();
         console.report(&lines, &loader.runs_as_json(&ids).await?)?;
         load::warn_of_old_rows(console, source, &mut loader).await?;
     } else {

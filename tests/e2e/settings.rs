@@ -87,3 +87,12 @@ fn secrets_fill_the_database_and_store_of_the_file_and_are_not_shown() {
     project.write("creel.toml", "database = '${file:only-in-production}'");
     project.creel("run", 0);
 }
+
+#[test]
+#[cfg(not(feature = "cluster"))]
+fn a_build_without_the_cluster_feature_says_how_to_get_it() {
+    let project = Project::new();
+    for words in ["worker", "run --cluster", "reparse shop --cluster"] {
+        project.creel(words, 2).complains("--features cluster");
+    }
+}

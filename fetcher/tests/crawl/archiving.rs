@@ -59,7 +59,7 @@ async fn a_stop_abandons_requests_in_flight_and_keeps_the_rest() {
     let (running, _pages) = harness.start();
     until(async || site.hits("/silent") == 1).await;
     harness.stop.cancel();
-    assert_eq!(running.end().await.unwrap(), Crawled { segments: 1, ending: Ending::CutShort });
+    assert_eq!(running.end().await.unwrap(), Crawled { segments: 1, ending: Ending::CutShort, leads_to: [].into() });
     assert_eq!((harness.lines().await.len(), site.hits("/queued")), (1, 0));
 }
 
@@ -78,7 +78,10 @@ async fn a_stop_is_not_held_up_by_a_stalled_loader() {
 async fn a_stop_before_the_start_sends_nothing() {
     let (site, harness) = site_with_a_silent_page().await;
     harness.stop.cancel();
-    assert_eq!(harness.start().0.end().await.unwrap(), Crawled { segments: 0, ending: Ending::CutShort });
+    assert_eq!(
+        harness.start().0.end().await.unwrap(),
+        Crawled { segments: 0, ending: Ending::CutShort, leads_to: [].into() }
+    );
     assert!(site.arrivals().is_empty());
 }
 

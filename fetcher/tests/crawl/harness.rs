@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use creel_fetcher::{Crawl, Crawled, FetchError, Network, Progress};
+use creel_fetcher::{Crawl, Crawled, FetchError, Network, Progress, Share};
 use creel_shared::archive::Archive;
 use creel_shared::project::Source;
 use creel_shared::reading::{Content, Link, ParserVersion, ReadPage, Reader, Reading, Verdict};
@@ -62,7 +62,7 @@ impl Harness {
         let rate = if fetch.contains("rate") { "" } else { "rate = 'unlimited'" };
         let robots = if fetch.contains("robots") { "" } else { "robots = false" };
         let text = format!(
-            "[fetch]\n{rate}\n{robots}\n{fetch}\n[pages.list]\nstart = {start:?}\n\
+            "[fetch]\n{rate}\n{robots}\n{fetch}\n[pages.list]\nstart = {start:?}\nfollow = [{{ css = 'a', page = 'list' }}]\n\
              [tables.items]\npage = 'list'\nkey = ['name']\n[tables.items.columns]\nname = {{ css = 'h1' }}\n"
         );
         let folder = tempfile::tempdir().unwrap();
@@ -78,6 +78,10 @@ impl Harness {
     }
 
     pub fn start(&self) -> (Running, mpsc::Receiver<ReadPage>) {
+        self.start_share(None)
+    }
+
+    pub fn start_share(&self, share: Option<Share>) -> (Running, mpsc::Receiver<ReadPage>) {
         let crawl = Crawl {
             source: self.source.clone(),
             archive: self.archive.clone(),
@@ -87,6 +91,7 @@ impl Harness {
             reader: Arc::new(LinkList(ParserVersion::of(0, ""))),
             progress: self.progress.clone(),
             stop: self.stop.clone(),
+            share,
         };
         let (sender, pages) = mpsc::channel(1);
         (Running(tokio::spawn(crawl.run_on(self.network.clone(), sender))), pages)
@@ -104,7 +109,8 @@ impl Harness {
             crawled,
             Crawled {
                 segments: self.archive.segments(self.run).await.unwrap(),
-                ending: creel_shared::archive::Ending::Finished
+                ending: creel_shared::archive::Ending::Finished,
+                leads_to: Default::default(),
             }
         );
         let lines = self.lines().await;

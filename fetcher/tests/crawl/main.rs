@@ -10,5 +10,6 @@ mod pacing;
 mod reach;
 mod redirects;
 mod robots;
+mod shares;
 mod site;
 mod transport;

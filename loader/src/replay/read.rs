@@ -55,7 +55,7 @@ impl Staging<'_> {
     pub async fn read(&mut self, end: &mut RunEnd) -> Result<()> {
         let (context, run) = (self.context, self.stage.run);
         let mut segments = Segments::start(&context.archive, run, end.segments);
-        let (mut parents, mut window) = (Parents::find(context, run, end.segments).await?, Window::default());
+        let (mut parents, mut window) = (Parents::find(context, run, end.segments).await?, Window::new(context));
         let has_use_for_keys = !(self.is_last && self.memo.is_empty());
         while let Some(segment) = segments.next().await {
             let fetches = match segment {

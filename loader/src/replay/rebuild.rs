@@ -6,6 +6,7 @@ use std::time::Instant;
 use creel_shared::archive::{Action, Command};
 use creel_shared::run_id::RunId;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::difference::Difference;
 use super::draft::{self, Origin};
@@ -26,7 +27,7 @@ use crate::target::Target;
 /// How many rows a draft may see replaced or removed between two vacuums.
 const DEAD_ROWS: u64 = 200_000;
 
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy, Serialize, Deserialize)]
 pub struct Reparse {
     /// Runs that had ended before this time are left as they are.
     pub start: Option<Timestamp>,

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::{Archive, ArchiveError, ContentHash, LineAddress, RawKey, Rush, ZSTD_LEVEL};
 use crate::payload::{Object, Payload, Spool};
 use crate::response::{Fetch, Headers, Response};
+use crate::run_id::RunId;
 
 /// On real pages it takes a quarter less time and 7% more room, which pays only while the processor sets the pace.
 const RUSHED_LEVEL: i32 = 1;
@@ -16,22 +17,23 @@ const RUSHED_LEVEL: i32 = 1;
 impl Archive {
     /// A writer that knows the bodies of the latest runs.
     pub async fn body_writer(&self) -> Result<BodyWriter, ArchiveError> {
-        self.body_writer_noting(|_, _| {}).await
+        self.body_writer_noting(None, |_, _| true).await
     }
 
-    /// The same, and shows each line of those runs to `note`, newest run first.
+    /// The same, but for the run `except`. It shows each line of those runs to `note`, newest run first, and knows
+    /// the bodies of the lines for which that gives true.
     pub async fn body_writer_noting(
         &self,
-        mut note: impl FnMut(LineAddress, &Fetch),
+        except: Option<RunId>,
+        mut note: impl FnMut(LineAddress, &Fetch) -> bool,
     ) -> Result<BodyWriter, ArchiveError> {
         // Before any page is fetched, so that none is fetched only to be lost.
         self.store.check_writable().await?;
         let mut stored = HashMap::new();
-        self.recent_lines(|address, fetch| {
-            if let Some(response) = fetch.response() {
+        self.recent_lines(except, |address, fetch| {
+            if let (true, Some(response)) = (note(address, fetch), fetch.response()) {
                 stored.entry(response.hash).or_insert(Stored::Written(response.raw_key.stored_at));
             }
-            note(address, fetch);
         })
         .await?;
         Ok(BodyWriter { archive: self.clone(), stored: Mutex::new(stored), packing: Rush::default() })

@@ -21,6 +21,8 @@ pub enum ArchiveError {
     Newer { key: String, format: u32 },
     #[error("run {run} was closed by another command, after this one lost its hold on the database")]
     ClosedElsewhere { run: RunId },
+    #[error("another worker has taken over this share of run {run}")]
+    TakenOver { run: RunId },
     #[error("cannot start threads: {cause}")]
     NoThreads { cause: String },
     #[error("a worker stopped unexpectedly: {0}")]

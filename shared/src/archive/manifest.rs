@@ -3,20 +3,17 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
-use futures::{Stream, TryStreamExt, stream};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::body::ZSTD_LEVEL;
 use super::{Archive, ArchiveError, ContentHash, Format, format, on_a_core, unpacking};
 use crate::response::Fetch;
 use crate::run_id::RunId;
 use crate::window::Window;
 
 const SEGMENT_SUFFIX: &str = ".jsonl.zst";
-const SEGMENT_LINES: usize = 1000;
-/// A segment is read whole, and a line that submits a form may hold a megabyte of view state.
-const SEGMENT_BYTES: usize = 4 << 20;
+pub(super) const SEGMENT_LINES: usize = 1000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunEnd {
@@ -91,13 +88,21 @@ impl Archive {
 
     /// A run's fetches in order, with a few segments in memory at a time.
     pub fn manifest(&self, run: RunId) -> impl Stream<Item = Result<Fetch, ArchiveError>> + Send + '_ {
-        stream::once(self.segments(run))
-            .map_ok(|count| stream::iter((1..=count).map(Ok)))
-            .try_flatten()
-            .map_ok(move |number| self.segment(run, number))
-            .try_buffered(self.segments_in_flight())
-            .map_ok(|fetches| stream::iter(fetches.into_iter().map(Ok)))
-            .try_flatten()
+        let lines = stream::once(self.segments(run)).map_ok(move |count| self.lines_in(run, 1..=count));
+        lines.try_flatten().map_ok(|(_, fetch)| fetch)
+    }
+
+    /// The fetches in some of a run's segments, each with its segment's number.
+    pub fn lines_in<'a>(
+        &'a self,
+        run: RunId,
+        segments: impl Iterator<Item = u32> + Send + 'a,
+    ) -> impl Stream<Item = Result<(u32, Fetch), ArchiveError>> + Send + 'a {
+        let read = move |number| async move {
+            let fetches = self.segment(run, number).await?;
+            Ok::<_, ArchiveError>(stream::iter(fetches.into_iter().map(move |fetch| Ok((number, fetch)))))
+        };
+        stream::iter(segments).map(read).buffered(self.segments_in_flight()).try_flatten()
     }
 
     /// One segment, counted from 1.
@@ -105,15 +110,6 @@ impl Archive {
         let key = self.segment_key(run, number);
         let packed = self.store.get(&key).await?;
         on_a_core(move || decode_segment(&key, packed)).await?
-    }
-
-    pub fn manifest_writer(&self, run: RunId) -> ManifestWriter {
-        self.manifest_writer_after(run, 0)
-    }
-
-    /// Goes on with an open run that has so many segments.
-    pub fn manifest_writer_after(&self, run: RunId, segments: u32) -> ManifestWriter {
-        ManifestWriter { archive: self.clone(), run, segments, open: Vec::new(), open_lines: 0 }
     }
 
     fn run_folder(&self, run: RunId) -> String {
@@ -124,47 +120,8 @@ impl Archive {
         format!("{}/end.json", self.run_folder(run))
     }
 
-    fn segment_key(&self, run: RunId, number: u32) -> String {
+    pub(super) fn segment_key(&self, run: RunId, number: u32) -> String {
         format!("{}/{number:06}{SEGMENT_SUFFIX}", self.run_folder(run))
-    }
-}
-
-/// Writes a manifest. A line may be pushed only once its body is stored.
-#[derive(Debug)]
-pub struct ManifestWriter {
-    archive: Archive,
-    run: RunId,
-    segments: u32,
-    open: Vec<u8>,
-    open_lines: usize,
-}
-
-impl ManifestWriter {
-    pub async fn push(&mut self, fetch: &Fetch) -> Result<(), ArchiveError> {
-        self.open.extend(format::encode(fetch.request.url.as_str(), fetch)?);
-        self.open_lines += 1;
-        if self.open_lines >= SEGMENT_LINES || self.open.len() >= SEGMENT_BYTES {
-            self.close_segment().await?;
-        }
-        Ok(())
-    }
-
-    /// Makes every line pushed so far durable, after its body. Gives the number of segments.
-    pub async fn close_segment(&mut self) -> Result<u32, ArchiveError> {
-        if self.open_lines > 0 {
-            // The source's lock dies with its database connection, and no segment after an end is ever read.
-            if self.archive.end(self.run).await?.is_some() {
-                return Err(ArchiveError::ClosedElsewhere { run: self.run });
-            }
-            let key = self.archive.segment_key(self.run, self.segments + 1);
-            let packed = compress_with_checksum(&self.open).map_err(|error| ArchiveError::unwritable(&key, error))?;
-            self.archive.store.sync().await?;
-            self.archive.store.create_durably(&key, packed).await?;
-            self.segments += 1;
-            self.open.clear();
-            self.open_lines = 0;
-        }
-        Ok(self.segments)
     }
 }
 
@@ -179,11 +136,4 @@ fn decode_segment(key: &str, packed: Bytes) -> Result<Vec<Fetch>, ArchiveError> 
         fetches.push(format::decode_text(key, line)?);
     }
     Ok(fetches)
-}
-
-/// A segment's name holds no hash, so zstd's own checksum is what shows damage.
-fn compress_with_checksum(lines: &[u8]) -> std::io::Result<Vec<u8>> {
-    let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
-    compressor.include_checksum(true)?;
-    compressor.compress(lines)
 }

@@ -19,6 +19,7 @@ mod error;
 mod folder;
 mod format;
 mod manifest;
+mod manifest_writer;
 mod pages;
 mod recent;
 mod rush;
@@ -38,7 +39,8 @@ pub use cores::on_a_core;
 pub use decision::{Action, Decision};
 pub use error::ArchiveError;
 pub use format::Format;
-pub use manifest::{Command, Ending, ManifestWriter, RunEnd};
+pub use manifest::{Command, Ending, RunEnd};
+pub use manifest_writer::ManifestWriter;
 pub use recent::LineAddress;
 pub use rush::Rush;
 pub use unpacking::PackedBody;
@@ -80,6 +82,11 @@ impl Archive {
 
     fn over(store: Store, source: &str) -> Self {
         Self { store: Arc::new(store), source: source.into() }
+    }
+
+    /// Fails if a write could be known to fail, or to be unsafe, before there is anything to write.
+    pub async fn check_writable(&self) -> Result<(), ArchiveError> {
+        self.store.check_writable().await
     }
 
     /// How many bodies to ask for at once: enough to keep the cores busy, and for a bucket to hide its round trips.

@@ -54,6 +54,7 @@ mod store_address;
 mod submission;
 mod table;
 mod template;
+mod temporal;
 mod toml_file;
 mod toml_tree;
 mod trailer;
@@ -108,6 +109,7 @@ pub use store_address::{BucketAddress, Cloud, StoreAddress, StoreCredentials};
 pub use submission::{Enctype, Entry, FieldValue, Submission};
 pub use table::{Load, Table};
 pub use template::{Given, Part, Template};
+pub use temporal::{Temporal, TemporalServer, Tls};
 pub use toml_file::{Literal, LiteralKind};
 pub use xpath::XPath;
 

@@ -12,11 +12,13 @@ use super::alerts_text::LateUrl;
 use super::problem::Problems;
 use super::store_address::{StoreAddress, StoreCredentials};
 use super::template::{Part, Template};
+use super::temporal::Temporal;
 use super::toml_file::{self, Node};
+use crate::turn::Turn;
 
 const FILE: &str = "creel.toml";
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Settings {
     /// With none, the project has a private cluster.
     pub database: Option<DatabaseUrl>,
@@ -27,6 +29,7 @@ pub struct Settings {
     pub state_dir: PathBuf,
     pub channels: Vec<Channel>,
     pub heartbeat: Option<LateUrl>,
+    pub temporal: Temporal,
 }
 
 impl Settings {
@@ -42,14 +45,15 @@ impl Settings {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             Err(error) => return Err(Problems::of_file(FILE, error)),
         };
-        let (database, store, credentials, channels, heartbeat) = toml_file::read(FILE, &bytes, |root| {
-            let root = root.section(&["database", "store", "store_credentials", "alerts", "heartbeat"])?;
+        let (database, store, credentials, channels, heartbeat, temporal) = toml_file::read(FILE, &bytes, |root| {
+            let root = root.section(&["database", "store", "store_credentials", "alerts", "heartbeat", "temporal"])?;
             Some((
                 root.get("database", |node| from_file(node, Self::DATABASE_VARIABLE, database_url)),
                 root.get("store", |node| from_file(node, Self::STORE_VARIABLE, StoreAddress::parse)),
                 root.get("store_credentials", Node::choice::<StoreCredentials>),
                 root.get("alerts", alerts::read).unwrap_or_default(),
                 root.get("heartbeat", LateUrl::read_heartbeat),
+                root.get("temporal", Temporal::read).unwrap_or_default(),
             ))
         })?;
         let database = from_variable(Self::DATABASE_VARIABLE, database_url)?.or(database);
@@ -66,7 +70,8 @@ impl Settings {
                 StoreAddress::Bucket(bucket)
             }
         };
-        Ok(Self { database, store, credentials: credentials.unwrap_or_default(), state_dir, channels, heartbeat })
+        let credentials = credentials.unwrap_or_default();
+        Ok(Self { database, store, credentials, state_dir, channels, heartbeat, temporal })
     }
 }
 
@@ -77,7 +82,7 @@ fn database_url(text: &str, _: &str) -> Result<DatabaseUrl, &'static str> {
     DatabaseUrl::parse(text)
 }
 
-fn from_file<T>(node: &Node, overridden_by: &str, parse: Parse<T>) -> Option<T> {
+pub(super) fn from_file<T>(node: &Node, overridden_by: &str, parse: Parse<T>) -> Option<T> {
     let template = Template::read(node)?;
     // A machine that overrides the value need not have its secrets.
     if template.has_secrets() && variable(overridden_by).is_some() {
@@ -103,11 +108,11 @@ pub(super) fn percent_encoded(text: &str) -> String {
     url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|text| text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-fn from_variable<T>(name: &str, parse: Parse<T>) -> Result<Option<T>, Problems> {
+pub(super) fn from_variable<T>(name: &str, parse: Parse<T>) -> Result<Option<T>, Problems> {
     variable(name).map(|text| parse(&text, &text).map_err(|why| Problems::of_file(name, why))).transpose()
 }
 
@@ -122,7 +127,11 @@ pub(super) fn without_placeholders(node: &Node) -> Option<String> {
 
 /// A Postgres address. It is displayed without its password.
 #[derive(Clone)]
-pub struct DatabaseUrl(Url);
+pub struct DatabaseUrl {
+    url: Url,
+    /// On a cluster's worker, the turn that all connections to it belong to.
+    pub turn: Option<Turn>,
+}
 
 impl DatabaseUrl {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
@@ -131,30 +140,34 @@ impl DatabaseUrl {
         // An `@` or a fragment past the host is the rest of a password with a bare `/` or `#` in it.
         let whole = |url: &Url| url.fragment().is_none() && !url.path().contains('@');
         let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql") && whole(url));
-        url.map(Self).ok_or(
+        url.map(|url| Self { url, turn: None }).ok_or(
             "not a database address; write it like postgres://USER:PASSWORD@HOST:5432/NAME, \
              with marks such as / # ? in the password percent-encoded",
         )
     }
 
+    pub fn in_turn(&self, turn: Turn) -> Self {
+        Self { url: self.url.clone(), turn: Some(turn) }
+    }
+
     pub fn with_password(&self) -> &Url {
-        &self.0
+        &self.url
     }
 
     pub fn has_password(&self) -> bool {
-        self.to_string() != self.0.as_str()
+        self.to_string() != self.url.as_str()
     }
 }
 
 impl fmt::Display for DatabaseUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut url = self.0.clone();
+        let mut url = self.url.clone();
         // This fails only for a URL with no host, which has no password either.
         let _ = url.set_password(None);
         // A misspelt `password` is as secret as the real one, so only what is known to be harmless is shown.
         let public = "host hostaddr port dbname user options application_name connect_timeout sslmode sslrootcert sslcert sslkey";
         let is_public = |pair: &&str| public.split(' ').any(|name| pair.split('=').next() == Some(name));
-        let query = self.0.query().map(|query| query.split('&').filter(is_public).collect::<Vec<_>>().join("&"));
+        let query = self.url.query().map(|query| query.split('&').filter(is_public).collect::<Vec<_>>().join("&"));
         url.set_query(query.as_deref().filter(|query| !query.is_empty()));
         url.fmt(f)
     }

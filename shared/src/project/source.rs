@@ -179,6 +179,16 @@ impl Source {
         })
     }
 
+    /// The project's files that it was read from.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let start_files = self.pages.iter().flat_map(|page| &page.start_file).map(|file| &file.path);
+        [&self.path].into_iter().chain(&self.templates).chain(start_files).map(String::as_str)
+    }
+
+    pub fn takes_drops(&self) -> bool {
+        self.pages.iter().any(|page| !page.drops.is_empty())
+    }
+
     pub fn has_starts(&self) -> bool {
         self.pages.iter().any(|page| page.has_start_urls() || !page.sitemap.is_empty() || page.query.is_some())
     }

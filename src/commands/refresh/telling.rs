@@ -29,7 +29,7 @@ impl Teller<'_> {
             format!("derived.{name}: {mode}, {inserted} inserted, {rows_deleted} deleted, in {seconds:.2}s{verdict}");
         match self.console.json && !self.is_asked {
             true => tracing::info!("{}", printable(&line)),
-            false => self.console.report(&[line], &[record])?,
+            false => self.console.report(&[line], self.is_asked.then_some(record).as_slice())?,
         }
         for advice in advice.iter().filter(|advice| self.is_asked || advice.is_new) {
             tracing::warn!("{}", printable(&advice.text));

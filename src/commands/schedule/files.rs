@@ -28,11 +28,8 @@ struct SourceFile {
 
 impl Version for SourceFile {
     fn files(&self) -> Vec<String> {
-        let sources = self.ready.iter().map(|ready| &ready.source);
-        let named = sources.flat_map(|source| {
-            source.templates.iter().chain(source.pages.iter().flat_map(|page| &page.start_file).map(|file| &file.path))
-        });
-        [&self.path].into_iter().chain(named).cloned().collect()
+        let of = |ready: &Ready| ready.source.files().map(str::to_owned).collect();
+        self.ready.as_ref().map_or_else(|| vec![self.path.clone()], of)
     }
 
     /// A `mask_key` that cannot be had may yet turn up.

@@ -1,9 +1,11 @@
 //! Tests that need other programs, for `just test-services`.
 
+mod cluster;
 mod minio;
 mod mysql;
 mod mysql_server;
 mod s3;
 mod s3_drops;
 mod s3_failures;
+mod temporal;
 mod warcio;

@@ -9,10 +9,13 @@ use super::postgres::{self, Session};
 
 pub const CREEL: &str = env!("CARGO_BIN_EXE_creel");
 
-/// The binary in `dir`, with none of the caller's own database, store or proxy.
+/// The binary in `dir`, with none of the caller's own database, store or Temporal.
 pub fn bare_creel(dir: &Path) -> Command {
     let mut command = Command::new(CREEL);
     command.current_dir(dir).stdin(Stdio::null()).env_remove("CREEL_DATABASE_URL").env_remove("CREEL_STORE_URL");
+    for name in ["ADDRESS", "NAMESPACE", "API_KEY"] {
+        command.env_remove(format!("CREEL_TEMPORAL_{name}"));
+    }
     command
 }
 

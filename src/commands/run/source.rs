@@ -1,4 +1,4 @@
-//! `creel run` and `creel fetch`: a crawl whose pages go to the archive and to staging at once.
+//! One source's runs: each a crawl whose pages go to the archive and to staging at once.
 //!
 //! Fetching is the one step that cannot be repeated, so trouble in the database does not end it: the
 //! run is archived, and a later command loads it.
@@ -16,96 +16,18 @@ use creel_shared::text::printable;
 use creel_shared::window::Window;
 use tokio::sync::mpsc;
 
-use super::{check, load, refresh};
-use crate::alerting::{self, Pulse};
-use crate::cli::Range;
+use crate::commands::load;
 use crate::console::Console;
-use crate::exit::{Exit, Usage};
+use crate::exit::Exit;
 use crate::project::{Project, Ready};
 use crate::stop::Stop;
-use crate::{progress, summary};
+use crate::{alerting, progress, summary};
 
 /// Pages that are parsed and wait to be staged.
 const PAGES_WAITING: usize = 64;
 
-pub async fn run(console: &Console, stop: &Stop, names: &[String], command: Command, range: &Range) -> Result<Exit> {
-    let (project, layers) = match command {
-        Command::Run => {
-            let (project, layers) = stop.or(alerting::before_runs(names)).await?;
-            (project, Some(layers))
-        }
-        _ => (stop.or(alerting::of_files(Project::open())).await?, None),
-    };
-    if project.sources.is_empty() {
-        let refresh = console.command("refresh");
-        return Err(Usage(format!("this project has no sources; `{refresh}` refreshes its derived tables")).into());
-    }
-    let has_start = |ready: &Ready| ready.source.has_starts();
-    let no_start = |path: &str| Usage(format!("{path} has no `start` URL, so there is nothing to fetch"));
-    for name in names {
-        let ready = project.source(name)?;
-        if !has_start(ready) {
-            return Err(no_start(&ready.source.path).into());
-        }
-    }
-    let is_chosen = |ready: &&Ready| has_start(ready) && (names.is_empty() || names.contains(&ready.source.name));
-    let chosen: Vec<&Ready> = project.sources.iter().filter(is_chosen).collect();
-    if chosen.is_empty() {
-        return Err(no_start("this project").into());
-    }
-    let mut pulse = Pulse::new(&project.settings, stop, command);
-    pulse.require_secrets(&chosen).await?;
-    let backfills = chosen.iter().map(|ready| backfill(ready, range)).collect::<Result<Vec<_>, _>>()?;
-    let (mut exit, mut ran) = (Exit::Success, Vec::new());
-    for (ready, backfill) in chosen.into_iter().zip(backfills) {
-        let run = Run { console, stop, project: &project, ready, command };
-        let outcome = pulse.watch(&ready.source, run.source(backfill)).await;
-        let outcome = outcome.unwrap_or_else(|error| Exit::report(&error));
-        exit = exit.max(outcome);
-        match outcome {
-            Exit::Usage => {}
-            // The command that holds it may hang, and would then never check it.
-            Exit::Busy => ran.push((&*ready.source, check::Part::Arrivals)),
-            _ => ran.push((&*ready.source, check::Part::All)),
-        }
-        if stop.is_asked() {
-            return Ok(pulse.end(exit.max(Exit::Failure)).await);
-        }
-    }
-    if let Some(layers) = &layers {
-        let idle = project.sources.iter().filter(|ready| !is_chosen(ready)).map(|ready| &*ready.source);
-        exit = exit.max(refresh::after_run(console, stop, &project.settings, layers, idle).await);
-        if !stop.is_asked() {
-            exit = exit.max(check::after_run(console, stop, &project.settings, &ran).await);
-        }
-    }
-    Ok(pulse.end(exit).await)
-}
-
-fn backfill(ready: &Ready, range: &Range) -> Result<Backfill, Usage> {
-    let time = |flag, text: &Option<String>| text.as_deref().map(|text| ready.time(flag, text)).transpose();
-    let backfill =
-        Backfill { start: time("--start", &range.start)?, end: time("--end", &range.end)?, refetch: range.refetch };
-    let path = &ready.source.path;
-    let start = match ready.source.incremental.as_ref().map(|incremental| incremental.origin().time()) {
-        _ if !backfill.is_asked_for() => return Ok(backfill),
-        None => return Err(Usage(format!("{path} has no [incremental] section, so it has no windows to backfill"))),
-        Some(None) => {
-            return Err(Usage(format!("{path} counts by id, so it has no times to backfill; see `full_every`")));
-        }
-        Some(Some(origin)) => backfill.start.unwrap_or(origin),
-    };
-    match backfill.end {
-        Some(end) if end <= start => {
-            Err(Usage(format!("--end, {end}, must be after the start, {start}, and is itself left out")))
-        }
-        _ if start >= now() => Err(Usage(format!("the backfill would start at {start}, which is in the future"))),
-        _ => Ok(backfill),
-    }
-}
-
 /// All that one command does for one source.
-pub(super) struct Run<'a> {
+pub struct Run<'a> {
     pub console: &'a Console,
     pub stop: &'a Stop,
     pub project: &'a Project,
@@ -114,15 +36,24 @@ pub(super) struct Run<'a> {
 }
 
 /// The source's lock, and whether its tables are up to date with the archive, so that a new run can go on top.
-struct Hold {
-    loader: Loader,
-    may_publish: bool,
+pub struct Hold {
+    pub loader: Loader,
+    pub may_publish: bool,
 }
 
 impl Run<'_> {
     pub async fn source(&self, backfill: Backfill) -> Result<Exit> {
-        let Self { stop, project, ready, command, .. } = *self;
-        let mut loader = stop.or(project.loader(ready)).await?;
+        let loader = self.stop.or(self.project.loader(self.ready)).await?;
+        let (mut hold, resumed, exit) = self.prepare(loader).await?;
+        Ok(exit.max(match Planner::of(&self.ready.source) {
+            None => self.once(&mut hold, None, false).await?,
+            Some(planner) => self.windows(&mut hold, &planner, resumed, backfill).await?,
+        }))
+    }
+
+    /// Brings the tables up to date with the archive. Also gives the window of a run to resume, and the exit so far.
+    pub async fn prepare(&self, mut loader: Loader) -> Result<(Hold, Option<Window>, Exit)> {
+        let Self { stop, command, .. } = *self;
         let resumed = stop.or(loader.claim_open_run()).await?;
         let (mut exit, mut may_publish) = (Exit::Success, command == Command::Run);
         if may_publish {
@@ -136,11 +67,7 @@ impl Run<'_> {
                 }
             }
         }
-        let hold = &mut Hold { loader, may_publish };
-        Ok(exit.max(match Planner::of(&ready.source) {
-            None => self.once(hold, None, false).await?,
-            Some(planner) => self.windows(hold, &planner, resumed, backfill).await?,
-        }))
+        Ok((Hold { loader, may_publish }, resumed, exit))
     }
 
     /// Stops at the first window that does not go well, so that the same command starts there.
@@ -169,45 +96,70 @@ impl Run<'_> {
             return self.once(hold, Some(pass), false).await;
         }
         if !has_run {
-            let why = match backfill.is_asked_for() {
-                true => "every step of that time has been fetched; --refetch fetches them again",
-                false => "its `start` is in the future, so there is nothing to fetch yet",
-            };
-            self.console.summary(&[format!("{}: {why}", self.ready.source.name)])?;
+            self.say_nothing_is_due(backfill)?;
         }
         Ok(Exit::Success)
     }
 
-    /// Makes one run. If `more_follow` and it goes well, it is told in one line.
-    async fn once(&self, hold: &mut Hold, window: Option<Window>, more_follow: bool) -> Result<Exit> {
-        let (Self { console, stop, ready, command, .. }, Hold { loader, may_publish }) = (self, hold);
-        let mut may_publish = *may_publish;
-        anyhow::ensure!(!stop.is_asked(), "interrupted");
-        let run = loader.begin_run(*command, window).await?;
-        tracing::info!(source = ready.source.name, run = %run.id, "{}", if run.is_resumed { "resuming" } else { "fetching" });
-        let is_restaged = run.is_resumed || ready.source.reads_parents();
-        let (mut end, mut staged) = match self.crawl(loader, &run, may_publish && !is_restaged).await {
-            Ok(crawled) => crawled,
-            Err(error) => {
-                alerting::note_error(Some(run.id), "fetch", &error);
-                loader.record_failure(Some(run.id), "fetch", &error.to_string()).await;
-                return Err(error);
-            }
+    pub fn say_nothing_is_due(&self, backfill: Backfill) -> std::io::Result<()> {
+        let why = match backfill.is_asked_for() {
+            true => "every step of that time has been fetched; --refetch fetches them again",
+            false => "its `start` is in the future, so there is nothing to fetch yet",
         };
-        let has_ended = end.ending != Ending::CutShort;
-        may_publish &= has_ended;
+        self.console.summary(&[format!("{}: {why}", self.ready.source.name)])
+    }
+
+    async fn once(&self, hold: &mut Hold, window: Option<Window>, more_follow: bool) -> Result<Exit> {
+        anyhow::ensure!(!self.stop.is_asked(), "interrupted");
+        let run = hold.loader.begin_run(self.command, window).await?;
+        self.announce(&run);
+        let is_restaged = run.is_resumed || self.ready.source.reads_parents();
+        let (end, staged) = match self.crawl(&mut hold.loader, &run, hold.may_publish && !is_restaged).await {
+            Ok(crawled) => crawled,
+            Err(error) => return Err(self.fetch_failed(&mut hold.loader, &run, error).await),
+        };
+        let staged = Some(staged).filter(|staged| !is_restaged || staged.is_err() || end.ending == Ending::CutShort);
+        self.settle(hold, &run, end, staged, more_follow).await
+    }
+
+    pub fn announce(&self, run: &OpenRun) {
+        let doing = if run.is_resumed { "resuming" } else { "fetching" };
+        tracing::info!(source = self.ready.source.name, run = %run.id, "{doing}");
+    }
+
+    /// Records the error, and gives it back.
+    pub async fn fetch_failed(&self, loader: &mut Loader, run: &OpenRun, error: anyhow::Error) -> anyhow::Error {
+        alerting::note_error(Some(run.id), "fetch", &error);
+        loader.record_failure(Some(run.id), "fetch", &error.to_string()).await;
+        error
+    }
+
+    /// Publishes a run, or leaves it waiting, and tells of it: in one line, if `more_follow` and it went well.
+    /// One that is not `staged` is read from the archive.
+    pub async fn settle(
+        &self,
+        hold: &mut Hold,
+        run: &OpenRun,
+        mut end: RunEnd,
+        staged: Option<Result<StagedRun>>,
+        more_follow: bool,
+    ) -> Result<Exit> {
+        let (Self { console, stop, ready, .. }, loader) = (self, &mut hold.loader);
+        let may_publish = hold.may_publish && end.ending != Ending::CutShort;
         let settled = async {
-            if has_ended && staged.is_ok() && is_restaged {
-                let pages = loader.pages_replayed();
-                let restaged = stop.or(loader.restage(&run, &mut end));
-                staged =
+            let staged = match staged {
+                Some(staged) => staged?,
+                None => {
+                    let pages = loader.pages_replayed();
+                    let restaged = stop.or(loader.restage(run, &mut end));
                     progress::during(ready.source.name.clone(), || (pages.load(Ordering::Relaxed), None), restaged)
-                        .await;
-            }
+                        .await?
+                }
+            };
             if may_publish && run.is_newest {
-                return stop.or(loader.publish(staged?, &end)).await;
+                return stop.or(loader.publish(staged, &end)).await;
             }
-            Ok(loader.leave_waiting(staged?, &end).await?)
+            Ok(loader.leave_waiting(staged, &end).await?)
         };
         let report: RunReport = match settled.await {
             Ok(report) => report,
@@ -264,6 +216,7 @@ impl Run<'_> {
             reader: reader.clone(),
             progress: counts.clone(),
             stop: self.stop.0.clone(),
+            share: None,
         };
         let (pages, to_stage) = mpsc::channel(PAGES_WAITING);
         let wanted = || needs_rows && !self.stop.is_asked();

@@ -1,5 +1,7 @@
 //! The ledger's record of runs, their steps and their fetches.
 
+mod past;
+
 use std::time::Duration;
 
 use creel_shared::archive::{Command, RunEnd};
@@ -10,10 +12,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::Row;
 
+pub use self::past::Settled;
+pub(crate) use self::past::{Entry, Judged, entries, fields_before, judged_tables, last_fill, settled};
 use crate::db::{Db, Result, statement};
-use crate::drift::Fields;
 use crate::gates::Gate;
-use crate::report::{Counts, Fill, PageCounts, RunReport, TableReport};
+use crate::report::{Counts, PageCounts, RunReport, TableReport};
 use crate::sql::{Columns, literal};
 use crate::stage::PAGES;
 
@@ -51,15 +54,6 @@ pub(crate) struct Ledger {
     pub steps: &'static str,
     pub fetches: &'static str,
     pub rejects: &'static str,
-}
-
-/// A row of `creel.runs`, as far as replay needs it.
-#[derive(Debug, Clone, Deserialize)]
-pub(crate) struct Entry {
-    pub id: RunId,
-    pub status: Status,
-    pub parser_version: Option<String>,
-    pub judged_with: Option<String>,
 }
 
 /// A row of `creel.runs`, to be written.
@@ -215,11 +209,15 @@ impl Ledger {
     }
 
     /// The staged pages whose URL an earlier published run fetched later than this one did. Runs overlap
-    /// only where one was imported, so there is seldom such a run to look at.
-    pub async fn overtaken_pages(self, db: &mut Db, source: &str, run: RunId) -> Result<Vec<i32>> {
+    /// only where one was imported, so there is seldom such a run to look at. A cluster's steps overlap too, but
+    /// each has its own rows, whatever pages they share.
+    pub async fn overtaken_pages(self, db: &mut Db, source: &str, run: RunId, is_a_step: bool) -> Result<Vec<i32>> {
         let (Self { runs, fetches, .. }, start) = (self, literal(run.start()));
-        let earlier =
-            format!("source = {} AND id < {} AND finished_at > {start}::timestamptz", literal(source), literal(run));
+        let (source, run) = (literal(source), literal(run));
+        let earlier = format!(
+            "source = {source} AND id < {run} AND finished_at > {start}::timestamptz
+             AND (command = 'import' OR NOT {is_a_step})"
+        );
         let sql = format!(
             "WITH overlapping AS MATERIALIZED (
                  SELECT source, id FROM {runs} WHERE {earlier} AND {PUBLISHED}
@@ -252,50 +250,4 @@ impl Ledger {
         );
         db.run(sql).await.map(drop)
     }
-}
-
-/// Every run of a source, in fetch order.
-pub(crate) async fn entries(db: &mut Db, source: &str) -> Result<Vec<Entry>> {
-    let columns = "id, status, parser_version, judged_with";
-    db.records(&format!("SELECT {columns} FROM creel.runs WHERE source = {} ORDER BY id", literal(source))).await
-}
-
-/// How full a table's columns were in the last run, or the last before a given one, that says anything about them.
-pub(crate) async fn last_fill(db: &mut Db, source: &str, table: &str, before: Option<RunId>) -> Result<Option<Fill>> {
-    let fill = format!("tables -> {} -> 'fill'", literal(table));
-    let sql = format!(
-        "SELECT {fill} -> 'rows' AS rows, {fill} -> 'filled' AS filled FROM creel.runs
-         WHERE source = {} AND {} AND {PUBLISHED} AND ({fill} ->> 'rows')::bigint > 1 ORDER BY id DESC LIMIT 1",
-        literal(source),
-        before.map_or("true".to_owned(), |run| format!("id < {}", literal(run))),
-    );
-    Ok(db.records(&sql).await?.pop())
-}
-
-/// What the published runs before this one knew of a table's fields.
-pub(crate) async fn fields_before(db: &mut Db, source: &str, table: &str, run: RunId) -> Result<Fields> {
-    let (source, table, run) = (literal(source), literal(table), literal(run));
-    let sql = format!(
-        "SELECT coalesce(tables -> {table} ->> 'fields', '{{}}') FROM creel.runs
-         WHERE source = {source} AND id < {run} AND {PUBLISHED} AND tables ? {table} ORDER BY id DESC LIMIT 1"
-    );
-    Ok(db.texts(sql).await?.pop().map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
-}
-
-/// One table of a run, as it was last judged.
-#[derive(Deserialize)]
-pub(crate) struct Judged {
-    pub name: String,
-    pub good_rows: u64,
-    pub tripped: Vec<Gate>,
-}
-
-pub(crate) async fn judged_tables(db: &mut Db, source: &str, run: RunId) -> Result<Vec<Judged>> {
-    let sql = format!(
-        "SELECT key AS name, value -> 'fill' -> 'rows' AS good_rows, value -> 'tripped' AS tripped
-         FROM creel.runs, jsonb_each(tables) WHERE source = {} AND id = {}",
-        literal(source),
-        literal(run),
-    );
-    db.records(&sql).await
 }
