@@ -8,7 +8,7 @@ use creel_fetcher::{FetchError, Share, SharedPace};
 use creel_shared::archive::ArchiveError;
 use futures::future::BoxFuture;
 
-use crate::harness::{BOTH_HOSTS, Harness, numbered};
+use crate::harness::{BOTH_HOSTS, Harness, Running, numbered};
 use crate::site::{Reply, Site};
 
 /// The pace in Postgres is tested with the cluster.
@@ -22,9 +22,10 @@ impl SharedPace for Unpaced {
     fn pause(&self, _: &str, _: Duration) {}
 }
 
-/// The first has 127.0.0.1, and the second localhost.
-fn share(number: u8, told_segments: u32) -> Option<Share> {
-    Some(Share { number, runs_at_once: 1, inherited_segments: 0, told_segments, pace: Arc::new(Unpaced) })
+/// The first has 127.0.0.1, and the second localhost. As on a worker, nothing receives its pages.
+fn start(harness: &Harness, number: u8, told_segments: u32) -> Running {
+    let share = Share { number, runs_at_once: 1, inherited_segments: 0, told_segments, pace: Arc::new(Unpaced) };
+    harness.start_share(Some(share)).0
 }
 
 async fn recorded(harness: &Harness) -> Vec<String> {
@@ -37,7 +38,7 @@ async fn a_link_to_another_shares_host_is_left_in_the_manifest_for_it() {
     let link = far.url_by_name("/");
     let near = Site::serve(move |_, _| Reply::page(&link)).await;
     let harness = Harness::new(&[near.url("/")], BOTH_HOSTS);
-    let leads = async |number, told| harness.start_share(share(number, told)).0.end().await.unwrap().leads_to;
+    let leads = async |number, told| start(&harness, number, told).end().await.unwrap().leads_to;
     assert_eq!((leads(1, 0).await, leads(0, 0).await), (BTreeSet::new(), BTreeSet::from([1])));
     assert_eq!(far.paths(), [""; 0]);
     // A retry tells again what a dead worker could not, and a later turn does not.
@@ -51,7 +52,7 @@ async fn a_link_to_another_shares_host_is_left_in_the_manifest_for_it() {
 async fn of_two_crawls_of_one_share_the_first_to_write_goes_on_while_other_shares_are_undisturbed() {
     let site = Site::serve(|path, _| Reply::page(&numbered(if path == "/" { 20 } else { 0 })).after(100)).await;
     let harness = Harness::new(&[site.url("/"), site.url_by_name("/")], BOTH_HOSTS);
-    let [first, second, other] = [0, 0, 1].map(|number| harness.start_share(share(number, 0)).0);
+    let [first, second, other] = [0, 0, 1].map(|number| start(&harness, number, 0));
     let (rivals, other) = ([first.end().await, second.end().await], other.end().await);
     let is_taken_over = |end: &&_| matches!(end, Err(FetchError::Archive(ArchiveError::TakenOver { .. })));
     assert!(rivals.iter().filter(is_taken_over).count() == 1 && rivals.iter().any(Result::is_ok) && other.is_ok());
