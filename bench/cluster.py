@@ -17,7 +17,7 @@ from race_shop import SHOP_ADDRESS, new_shop
 from services import Minio, minio, serve_hosts, temporal, wait_until
 from warehouse import expect, value
 
-HOSTS, PAGES_A_HOST, DELAY, SLOTS = 64, 15, 0.2, 2
+HOSTS, PAGES_A_HOST, DELAY, SLOTS = 64, 8, 0.5, 2
 SHOP_HOSTS, PRODUCTS = 32, 10_000
 SLOW_SOURCE = """
 [fetch]
@@ -155,6 +155,8 @@ def costs(stand: Bench, bucket: Minio, address: str) -> None:
         print(
             f"{work:16} {each}; {seconds:.1f} s, {peak:.0f} MiB, tables {int(str(value(database, tables))) // PRODUCTS} B"
         )
+    stored = (file for file in (bucket.data / "bench" / cluster.project.folder.name).rglob("*") if file.is_file())
+    print(f"the bucket has {sum(file.stat().st_size for file in stored) // PRODUCTS} B a page")
     publishing = "SELECT string_agg(step || ' ' || duration, ', ' ORDER BY finished_at) FROM creel.steps"
     print(f"steps: {value(database, publishing)}")
 

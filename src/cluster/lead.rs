@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use creel_cluster::{Advance, Advanced, Again, Command, Course, Lead, Line, Parts, Stages, Wish};
 use creel_derived::Layers;
+use creel_loader::LoadError;
 use creel_shared::archive::Command as Fetching;
 use futures::future::LocalBoxFuture;
 use tokio_util::sync::CancellationToken;
@@ -38,7 +39,7 @@ impl Stages for Job {
             let (console, stop, project) = &self.surroundings(lead);
             let ready = project.source(&order.source).map_err(|why| Again(why.to_string()))?;
             let loader = match project.loader(ready).await {
-                Err(error) if lead.is_held => return Err(Again(Exit::message(&error))),
+                Err(error) if lead.is_held && will_pass(&error) => return Err(Again(Exit::message(&error))),
                 loader => loader.map(|mut loader| {
                     loader.parse_on(lead.remote.clone());
                     loader
@@ -100,6 +101,14 @@ impl Stages for Job {
             pulse.end(exit.max(run::follow_up(console, stop, project, &self.layers, &ran).await)).await.code()
         })
     }
+}
+
+/// Whether a job that holds a source should wait for its lock, and not leave its runs unpublished.
+fn will_pass(error: &anyhow::Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(LoadError::Busy { .. } | LoadError::Connect { .. } | LoadError::Database { .. })
+    )
 }
 
 impl Job {

@@ -9,7 +9,6 @@ use creel_shared::turn::JobId;
 use super::{Again, Shop, Stages, engine_with_protocol};
 use crate::likeness::token_of;
 use crate::protocol::Ticket;
-use crate::{Line, Log};
 
 const JOBS_KEPT: usize = 16;
 
@@ -67,9 +66,7 @@ impl Shop {
         };
         let before = self.admissions.keep(job, Verdict::Refused(why.clone()));
         if !matches!(before, Some(Verdict::Refused(told)) if told == why) {
-            let message = format!("worker {}: {why}", self.worker.name);
-            tracing::warn!(job = job.0, "{message}");
-            self.jobs.add_lines(job, None, &[Line::Warning(Log { message, ..Log::default() })]).await?;
+            self.warn(job, &why).await?;
         }
         Err(Again(why))
     }

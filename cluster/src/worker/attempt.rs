@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use creel_loader::LoadError;
-use creel_shared::turn::Turn;
+use creel_shared::text::printable;
+use creel_shared::turn::{JobId, Turn};
 use temporalio_client::Client;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -12,9 +13,9 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::{Parts, Shop, Stages};
-use crate::Transcript;
 use crate::protocol::Ticket;
 use crate::workflows::HEARTBEAT_TIMEOUT;
+use crate::{Line, Log, Transcript};
 
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
 /// As a main thread has, where the same stages run otherwise.
@@ -56,6 +57,13 @@ pub(super) struct Attempt {
 }
 
 impl Shop {
+    /// Here, and to whoever follows the job.
+    pub(super) async fn warn(&self, job: JobId, what: &str) -> sqlx::Result<()> {
+        let message = format!("worker {}: {what}", self.worker.name);
+        tracing::warn!(job = job.0, "{}", printable(&message));
+        self.jobs.add_lines(job, None, &[Line::Warning(Log { message, ..Log::default() })]).await
+    }
+
     /// Admits the job and does `work`, on a thread of its own, since stage code may block.
     pub(super) async fn attend<T: Send + 'static, F: Future<Output = Result<T, Again>>>(
         self: &Arc<Self>,
@@ -67,11 +75,19 @@ impl Shop {
         tracing::debug!(job = ticket.job.0, "taking {}, attempt {}", info.activity_type, info.attempt);
         let (stop, (sender, mut outcome)) = (CancellationToken::new(), oneshot::channel());
         let (shop, number, client, its_stop) = (self.clone(), info.attempt, context.client(), stop.clone());
+        let task = info.activity_type.clone();
         let run = move || {
             let runtime = shop.runtime.clone();
             let _ = sender.send(runtime.block_on(async {
                 let stages = shop.admit(&ticket).await?;
-                work(Attempt { shop, stages, ticket, number, client, stop: its_stop }).await
+                let (job, stop) = (ticket.job, its_stop.clone());
+                let done = work(Attempt { shop: shop.clone(), stages, ticket, number, client, stop: its_stop }).await;
+                // Ever more seldom, since it is tried until it works.
+                if let (Err(Again(why)), true) = (&done, number.is_power_of_two() && !stop.is_cancelled()) {
+                    let _ =
+                        shop.warn(job, &format!("attempt {number} at {task} failed, and another follows: {why}")).await;
+                }
+                done
             }));
         };
         std::thread::Builder::new().stack_size(STACK).spawn(run)?;

@@ -28,7 +28,10 @@ static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
     assert!(started.status.success(), "no Postgres for the tests: {}", String::from_utf8_lossy(&started.stderr));
     let url: Url = str::from_utf8(&started.stdout).unwrap().trim().parse().unwrap();
     // No test cuts the power, and each makes a database, which would otherwise wait for the disk.
-    rows(url.as_str(), "ALTER SYSTEM SET fsync = off").unwrap();
+    // Autovacuum would keep visiting the hundreds of databases of tests that have ended.
+    for setting in ["fsync", "full_page_writes", "autovacuum"] {
+        rows(url.as_str(), &format!("ALTER SYSTEM SET {setting} = off")).unwrap();
+    }
     rows(url.as_str(), "SELECT pg_reload_conf()").unwrap();
     Cluster { url, _janitor: janitor }
 });
@@ -49,7 +52,7 @@ pub fn postgres_programs() -> String {
 }
 
 /// Each row's values as Postgres prints them, joined by `|`, with NULL as `NULL`.
-pub fn rows(url: &str, sql: &str) -> sqlx::Result<Vec<String>> {
+fn rows(url: &str, sql: &str) -> sqlx::Result<Vec<String>> {
     Session::open(url).rows(sql)
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::{LazyLock, Mutex};
 
 use tempfile::TempDir;
 
@@ -9,10 +10,19 @@ use super::postgres::{self, Session};
 
 pub const CREEL: &str = env!("CARGO_BIN_EXE_creel");
 
+/// Trusted in place of the system's authorities, which a debug build takes longer to read than most commands take.
+static AUTHORITY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("authority.pem");
+    std::fs::write(&path, rcgen::generate_simple_self_signed(["nobody.example".to_owned()]).unwrap().cert.pem())
+        .unwrap();
+    path
+});
+
 /// The binary in `dir`, with none of the caller's own database, store or Temporal.
 pub fn bare_creel(dir: &Path) -> Command {
     let mut command = Command::new(CREEL);
     command.current_dir(dir).stdin(Stdio::null()).env_remove("CREEL_DATABASE_URL").env_remove("CREEL_STORE_URL");
+    command.env("SSL_CERT_FILE", &*AUTHORITY).env_remove("SSL_CERT_DIR");
     for name in ["ADDRESS", "NAMESPACE", "API_KEY"] {
         command.env_remove(format!("CREEL_TEMPORAL_{name}"));
     }
@@ -22,12 +32,14 @@ pub fn bare_creel(dir: &Path) -> Command {
 pub struct Project {
     folder: TempDir,
     pub database: String,
+    /// With its address. To connect costs more than most queries do.
+    idle: Mutex<Option<(String, Session)>>,
 }
 
 impl Project {
     /// An empty project with a database of its own.
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), database: postgres::new_database() }
+        Self { folder: tempfile::tempdir().unwrap(), database: postgres::new_database(), idle: Mutex::default() }
     }
 
     /// A project whose one source is called `shop`.
@@ -81,7 +93,13 @@ impl Project {
     /// Each row's values as Postgres prints them, joined by `|`, with NULL as `NULL`.
     #[track_caller]
     pub fn rows(&self, sql: &str) -> Vec<String> {
-        postgres::rows(&self.database, sql).unwrap()
+        let idle = self.idle.lock().unwrap().take().filter(|(database, _)| *database == self.database);
+        let mut session = idle.map_or_else(|| self.session(), |(_, session)| session);
+        let rows = session.rows(sql).unwrap();
+        if session.rows("DISCARD ALL").is_ok() {
+            *self.idle.lock().unwrap() = Some((self.database.clone(), session));
+        }
+        rows
     }
 
     #[track_caller]
