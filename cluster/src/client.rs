@@ -133,7 +133,7 @@ impl Following<'_> {
     pub async fn to_its_end(&self, show: impl Fn(Line)) -> Result<u8, ClusterError> {
         let workflow = self.workflow.clone();
         let end = tokio::select! {
-            end = self.handle.get_result(WorkflowGetResultOptions::default()) => end,
+            end = self.result() => end,
             cause = self.keep_showing(&show) => return Err(ClusterError::LostTouch { workflow, cause }),
             cause = self.watch_workers() => return Err(ClusterError::LostTouch { workflow, cause }),
         };
@@ -156,6 +156,18 @@ impl Following<'_> {
         };
         self.request.remove_token(self.job);
         end
+    }
+
+    /// The call that waits for it breaks with its connection. `watch_workers` says when an outage is too long.
+    async fn result(&self) -> Result<JobEnd, WorkflowGetResultError> {
+        loop {
+            match self.handle.get_result(WorkflowGetResultOptions::default()).await {
+                Err(WorkflowGetResultError::Rpc(status)) if server::may_pass(&status) => {
+                    tokio::time::sleep(LOOK_EVERY).await;
+                }
+                end => return end,
+            }
+        }
     }
 
     fn ended(&self, how: String) -> ClusterError {

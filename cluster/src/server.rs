@@ -51,6 +51,12 @@ pub(crate) fn declined(server: &TemporalServer, action: &'static str, status: &S
     ClusterError::Declined { address: server.host.clone(), action, cause }
 }
 
+/// A broken connection comes as any of the first four.
+pub(crate) fn may_pass(status: &Status) -> bool {
+    use Code::{Cancelled, DeadlineExceeded, Internal, ResourceExhausted, Unavailable, Unknown};
+    matches!(status.code(), Unavailable | Unknown | Cancelled | Internal | DeadlineExceeded | ResourceExhausted)
+}
+
 /// A status may quote the request's key, and its own `Display` shows all of the answer's headers.
 pub(crate) fn words_of(server: &TemporalServer, status: &Status) -> String {
     let words = match std::error::Error::source(status) {

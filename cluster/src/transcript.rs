@@ -25,12 +25,17 @@ pub enum Line {
     Error(Log),
 }
 
+/// A log line can be given only fields whose names are known beforehand, so this has each that the stages use.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Log {
     pub message: String,
     pub source: Option<String>,
     pub run: Option<String>,
     pub status: Option<String>,
+    pub check: Option<String>,
+    pub severity: Option<String>,
+    pub channel: Option<String>,
+    pub dropped: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -103,7 +108,11 @@ impl Visit for Log {
             "source" => self.source = Some(value.to_owned()),
             "run" => self.run = Some(value.to_owned()),
             "status" => self.status = Some(value.to_owned()),
-            _ => {}
+            "check" => self.check = Some(value.to_owned()),
+            "severity" => self.severity = Some(value.to_owned()),
+            "channel" => self.channel = Some(value.to_owned()),
+            "dropped" => self.dropped = value.parse().ok(),
+            other => debug_assert!(false, "the field {other} does not reach the command"),
         }
     }
 }

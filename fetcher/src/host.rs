@@ -14,7 +14,7 @@ use url::Url;
 use crate::client::Clients;
 use crate::failure::Failure;
 use crate::pace::{MOST_REFUSALS, Pace};
-use crate::{SharedPace, retry_after};
+use crate::{SharedPace, SharedTurn, retry_after};
 
 const LONGEST_CRAWL_DELAY: Duration = Duration::from_secs(5 * 60);
 /// How far ahead of its turn a request is made ready, so that a late timer costs no rate.
@@ -121,7 +121,16 @@ impl Host {
     async fn take_shared_turn(&self, asked: Instant) -> Result<(), Duration> {
         let Some(shared_pace) = &self.shared_pace else { return Ok(()) };
         let gap = Some(locked(&self.pace)).filter(|pace| pace.due(asked) <= Instant::now()).map(|pace| pace.gap());
-        shared_pace.take(&self.name, gap.ok_or(Duration::ZERO)?).await
+        match shared_pace.take(&self.name, gap.ok_or(Duration::ZERO)?).await {
+            SharedTurn::Taken => Ok(()),
+            SharedTurn::DueIn(wait) => Err(wait),
+            SharedTurn::GivenUp(why) => {
+                self.why_given_up.get_or_init(|| why);
+                self.given_up.cancel();
+                // That ends every wait for a turn, and so this one.
+                std::future::pending().await
+            }
+        }
     }
 
     /// The pause before a retry, cut short if the host is given up.
@@ -172,6 +181,7 @@ impl Host {
         let reason = format!("gave up on {}: {why}", self.name);
         if self.why_given_up.set(reason.clone()).is_ok() {
             tracing::warn!("{reason}; {advice}");
+            self.shared_pace.iter().for_each(|shared_pace| shared_pace.give_up(&self.name, &reason));
             self.given_up.cancel();
         }
     }

@@ -44,5 +44,5 @@ pub use progress::Progress;
 pub use reach::Network;
 #[doc(hidden)]
 pub use robots::RobotsRules;
-pub use share::{Share, SharedPace};
+pub use share::{Share, SharedPace, SharedTurn};
 pub use single::Single;

@@ -17,10 +17,19 @@ const MOST_RUNS_AT_ONCE: usize = 8;
 
 /// A host's pace as all workers see it. A redirect can lead any share to any host, and so can another run.
 pub trait SharedPace: Send + Sync {
-    /// Takes the host's turn, and lets the next come `gap` later. If it is not yet due, gives how long until it is.
-    fn take<'a>(&'a self, host: &'a str, gap: Duration) -> BoxFuture<'a, Result<(), Duration>>;
+    /// Takes the host's turn if it is due, and lets the next come `gap` later.
+    fn take<'a>(&'a self, host: &'a str, gap: Duration) -> BoxFuture<'a, SharedTurn>;
 
     fn pause(&self, host: &str, pause: Duration);
+
+    /// Keeps the source's other shares, and this one's successors, from the host too.
+    fn give_up(&self, host: &str, why: &str);
+}
+
+pub enum SharedTurn {
+    Taken,
+    DueIn(Duration),
+    GivenUp(String),
 }
 
 #[derive(Clone)]

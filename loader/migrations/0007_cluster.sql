@@ -41,9 +41,17 @@ CREATE UNLOGGED TABLE creel._job_progress (
 
 CREATE UNLOGGED TABLE creel._job_paces (
     job        bigint REFERENCES creel._jobs ON DELETE CASCADE,
-    source     text,
     host       text,
     not_before timestamptz NOT NULL,
+    gap        interval,
+    PRIMARY KEY (job, host)
+);
+
+CREATE UNLOGGED TABLE creel._job_given_up (
+    job    bigint REFERENCES creel._jobs ON DELETE CASCADE,
+    source text,
+    host   text,
+    why    text NOT NULL,
     PRIMARY KEY (job, source, host)
 );
 

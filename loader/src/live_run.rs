@@ -75,10 +75,10 @@ impl Loader {
     /// Claims the latest run for [`Loader::begin_run`] to go on with, if it was left open within
     /// `resume_within` and would make the same requests today. A load then leaves it alone. Gives its window.
     pub async fn claim_open_run(&mut self) -> Result<Option<Window>> {
-        let Context { source, archive, resumed, .. } = &mut self.context;
+        let (db, Context { source, archive, resumed, .. }) = (&mut self.db, &mut self.context);
         let Some(run) = archive.runs().await?.pop() else { return Ok(None) };
         let is_recent = now().duration_since(run.start()).unsigned_abs() < source.fetch.resume_within;
-        if !is_recent || archive.end(run).await?.is_some() {
+        if !is_recent || archive.end(run).await?.is_some() || ledger::is_beside_a_gap(db, &source.name, run).await? {
             return Ok(None);
         }
         let (mut lines, mut plan, mut window) = (pin!(archive.manifest(run)), None, None);

@@ -56,6 +56,19 @@ impl<'a> Pulse<'a> {
         missing.or(())
     }
 
+    /// For runs that a cluster did not take, or did not see to their end.
+    #[cfg(feature = "cluster")]
+    pub async fn fail_all(&self, sources: &[&'a Source], why: &str) {
+        // With nobody to tell, no database is started.
+        for source in sources.iter().filter(|_| !self.settings.channels.is_empty()) {
+            let _ = self.watch_of(source).over(self.stop, async { Err(anyhow::anyhow!("{why}")) }).await;
+        }
+        if let Some(url) = self.url() {
+            fail_all(url, sources.iter().map(|source| &*source.name)).await;
+        }
+        self.escalate().await;
+    }
+
     pub async fn watch(&mut self, source: &'a Source, work: impl Future<Output = Result<Exit>>) -> Result<Exit> {
         self.begin(source, self.sound.is_empty() && !self.has_failed).await;
         let result = self.watch_of(source).over(self.stop, work).await;

@@ -4,11 +4,14 @@ use anyhow::Result;
 use creel_cluster::{ClusterError, Command, Likeness, Line, Log, Request, Wish};
 use creel_derived::Layers;
 use creel_loader::Reparse;
+use creel_shared::archive::Command as Fetching;
 use creel_shared::project::Settings;
 use creel_shared::steps::Backfill;
 use creel_shared::text::printable;
+use tracing::Level;
 
 use super::{engine, is_a_run, likeness};
+use crate::alerting::Pulse;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::project::{self, Project, Ready};
@@ -24,7 +27,19 @@ pub async fn run(
 ) -> Result<Exit> {
     let likeness = likeness(&project.settings, chosen.iter().map(|(ready, _)| *ready), layers)?;
     let wish = Wish::Run(chosen.iter().map(|(ready, backfill)| (ready.source.name.clone(), *backfill)).collect());
-    follow(console, stop, &project.settings, wish, likeness).await
+    let followed = follow(console, stop, &project.settings, wish, likeness).await;
+    if let Some(error) = followed.as_ref().err().filter(|error| is_untold(error)) {
+        let sources = Vec::from_iter(chosen.iter().map(|(ready, _)| &*ready.source));
+        Pulse::new(&project.settings, stop, Fetching::Run).fail_all(&sources, &Exit::message(error)).await;
+    }
+    followed
+}
+
+/// Whether the job is not at work, so that no worker will send its alert or its heartbeat.
+fn is_untold(error: &anyhow::Error) -> bool {
+    let is_at_work =
+        |error: &ClusterError| matches!(error, ClusterError::Outdated { .. } | ClusterError::LostTouch { .. });
+    error.downcast_ref().is_some_and(|error| !is_at_work(error))
 }
 
 pub async fn reparse(
@@ -56,20 +71,22 @@ async fn follow(console: &Console, stop: &Stop, settings: &Settings, wish: Wish,
 }
 
 fn show(console: &Console, line: Line) {
+    // An event's level must be a constant.
+    macro_rules! log {
+        ($level:expr, $line:expr) => {{
+            let Log { message, source, run, status, check, severity, channel, dropped } = $line;
+            let [run, status, severity] = [run, status, severity].map(|text| text.map(tracing::field::display));
+            tracing::event!($level, source, run, status, check, severity, channel, dropped, "{}", printable(&message));
+        }};
+    }
     match line {
         Line::Report { lines, records } => {
             if let Err(error) = progress::suspend(|| console.report(&lines, &records)) {
                 logging::error(&format!("cannot write to standard output: {error}"));
             }
         }
-        Line::Info(Log { message, source, run, status }) => {
-            let [run, status] = [run, status].map(|text| text.map(tracing::field::display));
-            tracing::info!(source, run, status, "{}", printable(&message));
-        }
-        Line::Warning(Log { message, source, run, status }) => {
-            let [run, status] = [run, status].map(|text| text.map(tracing::field::display));
-            tracing::warn!(source, run, status, "{}", printable(&message));
-        }
+        Line::Info(line) => log!(Level::INFO, line),
+        Line::Warning(line) => log!(Level::WARN, line),
         Line::Error(log) => logging::error(&log.message),
     }
 }

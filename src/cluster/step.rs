@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use creel_cluster::{Advance, Course, Fetched, Lead, RunOrder, Steps};
 use creel_fetcher::Share;
 use creel_loader::{Loader, OpenRun, Settled, Status};
-use creel_shared::archive::RunEnd;
+use creel_shared::archive::{Ending, RunEnd};
 use creel_shared::response::now;
 use creel_shared::steps::{Backfill, Planner};
 use creel_shared::window::Window;
@@ -111,22 +111,32 @@ impl Step<'_> {
         Ok(orders)
     }
 
-    /// A local command would not have fetched the runs after one that went badly, so those are left waiting.
     async fn settle_all(&self, hold: &mut Hold, fetched: Vec<(OpenRun, Fetched)>, more_follow: bool) -> Result<Exit> {
-        let (finished_at, mut fetched, mut outcome) = (now(), fetched.into_iter(), Ok(Exit::Success));
+        let (finished_at, mut fetched) = (now(), fetched.into_iter());
         while let Some((run, how)) = fetched.next() {
             let settled = self.settle(hold, run, how, finished_at, more_follow || fetched.len() > 0).await;
-            hold.may_publish &= matches!(settled, Ok(Exit::Success));
-            outcome = match (outcome, settled) {
-                (Ok(before), Ok(exit)) => Ok(exit.max(before)),
-                (Err(first), Err(next)) => {
-                    Exit::report(&next);
-                    Err(first)
-                }
-                (Err(error), _) | (_, Err(error)) => Err(error),
-            };
+            if matches!(settled, Ok(Exit::Success)) {
+                continue;
+            }
+            for (run, _) in fetched {
+                self.set_aside(&mut hold.loader, &run, finished_at)
+                    .await
+                    .unwrap_or_else(|error| _ = Exit::report(&error));
+            }
+            return settled;
         }
-        outcome
+        Ok(Exit::Success)
+    }
+
+    /// A local command would not have fetched the steps after one that went badly. The later fetch of a key wins, so they
+    /// must be fetched again after it is; a run that is cut short covers no time.
+    async fn set_aside(&self, loader: &mut Loader, run: &OpenRun, at: Timestamp) -> Result<()> {
+        let mut end = self.close(run, Fetched::Ended { ending: Ending::CutShort, segments: 0 }, at).await?;
+        let staged = loader.restage(run, &mut end).await?;
+        loader.leave_waiting(staged, &end).await?;
+        let source = &self.run.ready.source.name;
+        tracing::warn!(source, run = %run.id, "this step will be fetched again, since one before it did not succeed");
+        Ok(())
     }
 
     async fn settle(

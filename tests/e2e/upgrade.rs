@@ -12,7 +12,7 @@ fn a_ledger_from_before_windows_is_migrated_and_keeps_its_runs() {
          DROP TABLE creel.check_results; DROP INDEX creel.runs_by_end; ALTER TABLE creel.fetches DROP table_rows;
          DROP TABLE creel._outbox, creel.incidents;
          DROP TABLE creel._job_sources, creel._job_output, creel._job_progress, creel._job_paces, creel._job_parcels;
-         DROP TABLE creel._jobs; DELETE FROM creel.migrations WHERE version > 1;
+         DROP TABLE creel._job_given_up, creel._jobs; DELETE FROM creel.migrations WHERE version > 1;
          CREATE VIEW public.analysts AS SELECT * FROM creel.runs",
     );
     shop.stock(&[("a", "3"), ("b", "2")]);

@@ -108,6 +108,7 @@ impl Jobs {
     /// Deletes what only a job at work needs.
     pub async fn tidy(&self, job: JobId) -> Result<()> {
         let delete = "WITH paces AS (DELETE FROM creel._job_paces WHERE job = $1),
+                          given_up AS (DELETE FROM creel._job_given_up WHERE job = $1),
                           progress AS (DELETE FROM creel._job_progress WHERE job = $1)
                       DELETE FROM creel._job_parcels WHERE job = $1";
         query(delete).bind(job.0).execute(&self.0).await.map(drop)

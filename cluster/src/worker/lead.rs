@@ -54,6 +54,7 @@ async fn in_turn<T>(
     if let Some(exit) = taken.exit {
         return Ok(finished_with(exit));
     }
+    shop.jobs.forgive_hosts(ticket.job, source).await?;
     let database = Some(DatabaseUrl::in_turn(&shop.worker.database, turn.clone()));
     let work = attempt.told(Some(&turn), async |transcript| {
         let lead = Lead {

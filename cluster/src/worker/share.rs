@@ -55,7 +55,7 @@ async fn crawl_of(attempt: &Attempt, order: ShareOrder, progress: Arc<Progress>)
     if number == 0 && source.takes_drops() {
         drops.past = dropped_files(&mut Warehouse::open(&shop.worker.database).await?.db, source, archive).await?;
     }
-    let pace = Arc::new(Paces { jobs: shop.jobs.clone(), job: ticket.job, source: name });
+    let pace = Arc::new(Paces::start(shop.jobs.clone(), ticket.job, name));
     Ok(Crawl {
         source: source.clone(),
         archive: archive.clone(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use creel_fetcher::{FetchError, Share, SharedPace};
+use creel_fetcher::{FetchError, Share, SharedPace, SharedTurn};
 use creel_shared::archive::ArchiveError;
 use futures::future::BoxFuture;
 
@@ -15,11 +15,13 @@ use crate::site::{Reply, Site};
 struct Unpaced;
 
 impl SharedPace for Unpaced {
-    fn take<'a>(&'a self, _: &'a str, _: Duration) -> BoxFuture<'a, Result<(), Duration>> {
-        Box::pin(async { Ok(()) })
+    fn take<'a>(&'a self, _: &'a str, _: Duration) -> BoxFuture<'a, SharedTurn> {
+        Box::pin(async { SharedTurn::Taken })
     }
 
     fn pause(&self, _: &str, _: Duration) {}
+
+    fn give_up(&self, _: &str, _: &str) {}
 }
 
 /// The first has 127.0.0.1, and the second localhost. As on a worker, nothing receives its pages.

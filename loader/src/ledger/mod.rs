@@ -13,7 +13,9 @@ use serde_json::json;
 use sqlx::Row;
 
 pub use self::past::Settled;
-pub(crate) use self::past::{Entry, Judged, entries, fields_before, judged_tables, last_fill, settled};
+pub(crate) use self::past::{
+    Entry, Judged, entries, fields_before, is_beside_a_gap, judged_tables, last_fill, settled,
+};
 use crate::db::{Db, Result, statement};
 use crate::gates::Gate;
 use crate::report::{Counts, PageCounts, RunReport, TableReport};

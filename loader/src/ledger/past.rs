@@ -84,3 +84,17 @@ pub(crate) async fn settled(db: &mut Db, source: &str, run: RunId) -> Result<Opt
     );
     Ok(db.records(&sql).await?.pop())
 }
+
+/// Whether a cluster fetched this step at the same time as an earlier one that has not succeeded. It is then not to be
+/// resumed: that one would be fetched after it, and its older rows would win.
+pub(crate) async fn is_beside_a_gap(db: &mut Db, source: &str, run: RunId) -> Result<bool> {
+    let sql = format!(
+        "SELECT id FROM creel.runs own WHERE source = {} AND id = {} AND EXISTS (
+             SELECT FROM creel.runs WHERE source = own.source AND id < own.id AND pass IS NOT NULL
+                 AND (status = 'running' OR status NOT IN ('succeeded', 'fetched') AND finished_at > own.started_at)
+         )",
+        literal(source),
+        literal(run),
+    );
+    Ok(!db.texts(sql).await?.is_empty())
+}
