@@ -41,8 +41,10 @@ mod text;
 mod types;
 mod verdict;
 mod wall;
+mod weight;
 mod zip;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use creel_shared::archive::ContentHash;
@@ -56,9 +58,10 @@ pub use crate::html::{Agreement, compare_engines};
 use crate::kind::Kind;
 use crate::mask::Masker;
 pub use crate::near::Miss;
+use crate::select::Selection;
 
 /// Raise this with any change that reads an archived response differently, so that tables show the mix.
-pub const ENGINE_REVISION: u32 = 3;
+pub const ENGINE_REVISION: u32 = 4;
 
 #[derive(Debug)]
 pub struct Parser {
@@ -96,10 +99,25 @@ impl Reader for Parser {
 
     fn ruling(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Option<Ruling> {
         let kind = &self.kinds[self.source.kind_of(fetch).filter(|_| fetch.via != Via::Sitemap)?];
-        kind.select(fetch, body, inherited, |selection| Some(on::first(kind.page(), selection)?.0.verdict)).ok()?
+        let first = |selection: &Selection| Some(on::first(kind.page(), selection)?.0.verdict);
+        contained(|| kind.select(fetch, body, inherited, first))?.ok()?
     }
 
     fn read(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading {
+        contained(|| self.judge(fetch, body, inherited)).unwrap_or_else(|| {
+            Reading::not_ok(Verdict::Unexpected, "the body could not be read, by a fault in creel or in a library")
+        })
+    }
+}
+
+/// A page stays in the archive for good, so one that makes a library panic would otherwise end every later replay.
+fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    // A parser is not changed by reading.
+    std::panic::catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+impl Parser {
+    fn judge(&self, fetch: &Fetch, body: &Payload, inherited: &Inherited) -> Reading {
         match (&fetch.outcome, self.source.kind_of(fetch), &fetch.page) {
             (Outcome::Error(why), ..) => Reading::not_ok(Verdict::Failed, why),
             (Outcome::Disallowed { reason, .. }, ..) => Reading::not_ok(Verdict::Disallowed, reason),

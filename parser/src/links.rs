@@ -19,6 +19,11 @@ use crate::item::Match;
 use crate::rows::Survey;
 use crate::select::{Scope, Selection};
 
+/// For one `follow` on a page. A file of records is the user's own list, and may have any number.
+const MAX_LINKS: usize = 1_000_000;
+/// A long `base` or a carried value is in every link, so their size is not bounded by the page's.
+const MAX_LINK_BYTES: usize = 256 << 20;
+
 /// The links of one `follow`.
 pub struct Followed {
     pub links: Vec<Link>,
@@ -28,7 +33,9 @@ pub struct Followed {
 
 pub fn follow(source: &Source, selection: &Selection, follow: &Follow) -> Result<Followed, String> {
     let target = &source.pages[follow.page];
-    let (mut links, mut values) = (Vec::new(), HashSet::new());
+    let (mut links, mut values, mut bytes) = (Vec::new(), HashSet::new(), 0);
+    let is_limited = !selection.body.has_records();
+    let too_many = || format!("`follow` finds more than {MAX_LINKS} links, or {} MiB of them", MAX_LINK_BYTES >> 20);
     let mut add_links = |row: &Scope| {
         let found: Vec<Option<String>> = match &follow.selector {
             Some(selector) => {
@@ -38,8 +45,17 @@ pub fn follow(source: &Source, selection: &Selection, follow: &Follow) -> Result
             None => vec![None],
         };
         let carry = if found.is_empty() { Carry::new() } else { carry::read(selection, row, &follow.carry)? };
+        if is_limited && links.len() + found.len() > MAX_LINKS {
+            return Err(too_many());
+        }
+        let carried: usize = carry.values().map(String::len).sum();
         for value in found {
-            links.extend(link(selection, follow, target, value.as_deref(), &carry)?);
+            let link = link(selection, follow, target, value.as_deref(), &carry)?;
+            bytes += link.as_ref().map_or(0, |link| link.request.url.as_str().len() + carried);
+            if is_limited && bytes > MAX_LINK_BYTES {
+                return Err(too_many());
+            }
+            links.extend(link);
             values.insert(value);
         }
         Ok(())

@@ -1,13 +1,12 @@
 //! A table's records on one page. Each match of `rows` gives exactly one: a row, a reject, or one more that is filtered.
 
-use std::ops::ControlFlow::Continue;
+use std::ops::ControlFlow::{Break, Continue};
 
 use creel_shared::project::{Problems, Table};
 use creel_shared::reading::Record;
 use creel_shared::records::{Records, TableReading, Visit};
 use creel_shared::value::{Type, Value};
 
-use crate::column;
 use crate::digest::Digest;
 use crate::mask::Masker;
 use crate::record::{Learnt, RecordReader};
@@ -15,10 +14,13 @@ use crate::rows::{Row, Survey};
 use crate::select::Selection;
 use crate::shape::Shape;
 use crate::types::Marks;
+use crate::{column, weight};
 
 /// Past either of these, a file's records are not held, but read again when the loader is ready for them.
 pub const MOST_HELD: usize = 10_000;
 const MOST_BYTES_HELD: u64 = 1 << 20;
+/// Rows within rows, or a value of the whole page in each, are not bounded by the page's size.
+const MAX_TEXT_HELD: usize = 512 << 20;
 
 #[derive(Debug)]
 pub struct TableReader {
@@ -93,7 +95,7 @@ impl TableReader {
             _ => 0,
         };
         let (mut held, mut shape, mut count, mut has_row) = (Vec::new(), Shape::default(), 0, false);
-        let mut filtered = 0;
+        let (mut filtered, mut text) = (0, 0);
         let can_skim = digest.is_none() && RecordReader::can_skim(table);
         learnt.defaulted.fill(0);
         let outermost = self.survey(table).each_row(selection, &mut |row| {
@@ -117,10 +119,13 @@ impl TableReader {
             if !(body.is_blank() && matches!(record, Record::Row(_))) {
                 has_row |= matches!(record, Record::Row(_));
                 count += 1;
-                held.extend((count <= most_held).then_some(record));
+                held.extend((count <= most_held).then_some(record).inspect(|record| text += weight::of(record)));
             }
-            Continue(())
+            if text > MAX_TEXT_HELD { Break(()) } else { Continue(()) }
         })?;
+        if text > MAX_TEXT_HELD {
+            return Err(format!("the page gives table {} more than {} MiB of text", table.name, MAX_TEXT_HELD >> 20));
+        }
         let too_many = (count > most_held).then(|| learnt.clone());
         let reading = TableReading {
             records: if too_many.is_some() { Records::default() } else { Records::Held(held) },

@@ -6,9 +6,10 @@
 mod agreement;
 mod css;
 mod fast;
+mod long_tag;
 mod markup;
-mod owners;
 mod reference;
+mod sink;
 mod tag;
 mod tree;
 mod walk;

@@ -13,7 +13,8 @@ use html5ever::tokenizer::TokenizerOpts;
 use html5ever::tree_builder::{QuirksMode, Tracer};
 use scraper::Html;
 
-use super::owners::{FormOf, Sink};
+use super::long_tag::LongTag;
+use super::sink::{FormOf, Sink};
 use super::tag::Tag;
 use super::tree::{Attribute, Kind, Node, NodeId, Prefix, Span, Tree};
 use super::{Document, Owners};
@@ -23,8 +24,14 @@ use crate::encoding;
 /// unbounded depth would cost quadratic time and then the stack.
 pub const MAX_OPEN_ELEMENTS: usize = 5000;
 
-/// How much text is parsed between two looks at the depth.
-const CHUNK_BYTES: usize = 8192;
+/// A quote that is not escaped makes attributes of all the words after it, so real tags can have thousands.
+const MAX_ATTRIBUTES: usize = 20_000;
+/// A formatting tag that is left open is made again in each later block. Only such copies can outnumber the pairs of
+/// bytes that are read, and this many may.
+const MAX_COPIES: usize = 1_000_000;
+
+/// How much text is parsed between two looks at the limits.
+const CHUNK_BYTES: usize = 1024;
 /// A longer name or value is stored once, however many copies of its element the tree builder makes.
 const MOST_REPEATED: usize = 64;
 
@@ -33,6 +40,8 @@ pub enum Stop {
     /// A `<meta>` names another encoding than the one assumed.
     Declares(&'static Encoding),
     TooDeep,
+    TooManyAttributes,
+    TooManyCopies,
     TooLarge,
 }
 
@@ -41,6 +50,10 @@ impl fmt::Display for Stop {
         match self {
             Self::Declares(encoding) => write!(f, "the page declares {}", encoding.name()),
             Self::TooDeep => write!(f, "the page's elements nest more than {MAX_OPEN_ELEMENTS} deep"),
+            Self::TooManyAttributes => write!(f, "an element of the page has more than {MAX_ATTRIBUTES} attributes"),
+            Self::TooManyCopies => {
+                write!(f, "the page leaves formatting tags open, which repeat more than {MAX_COPIES} times")
+            }
             Self::TooLarge => f.write_str("the page has over 4 GiB of text"),
         }
     }
@@ -69,11 +82,12 @@ pub fn build(text: &str, mut assumed: Option<&'static Encoding>) -> Result<(Html
     // Decoding took the BOM, and the tokenizer would look for another at the start of every chunk.
     let tokenizer = TokenizerOpts { discard_bom: false, ..TokenizerOpts::default() };
     let options = ParseOpts { tokenizer, ..ParseOpts::default() };
-    let parser = parse_document(Sink::new(), options);
-    let mut rest = text;
+    let parser = parse_document(Sink::new(MAX_COPIES), options);
+    let (sink, mut rest, mut tag) = (&parser.tokenizer.sink.sink, text, LongTag::default());
     while !rest.is_empty() {
         let (chunk, later) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
         rest = later;
+        sink.room.update(|room| Some(room? + chunk.len() / 2));
         parser.input_buffer.push_back(chunk.into());
         loop {
             match parser.tokenizer.feed(&parser.input_buffer) {
@@ -93,6 +107,14 @@ pub fn build(text: &str, mut assumed: Option<&'static Encoding>) -> Result<(Html
         if open.0.get() > MAX_OPEN_ELEMENTS {
             return Err(Stop::TooDeep);
         }
+        if sink.has_grown.take() {
+            tag = LongTag::default();
+        }
+        tag.read(chunk);
+        if tag.attributes.max(sink.late_attributes.get()) > MAX_ATTRIBUTES {
+            return Err(Stop::TooManyAttributes);
+        }
+        sink.room.get().ok_or(Stop::TooManyCopies)?;
     }
     Ok(parser.finish())
 }
