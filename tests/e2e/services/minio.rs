@@ -14,7 +14,7 @@ use object_store::ObjectStoreExt;
 use object_store::aws::AmazonS3Builder;
 use object_store::path::Path as Key;
 
-use crate::support::{Outcome, Project, eventually};
+use crate::support::{Outcome, Project, eventually, forget_callers_bucket};
 
 const KEY_ID: &str = "creel-tests";
 pub const SECRET_KEY: &str = "not-a-real-secret";
@@ -69,28 +69,23 @@ impl Bucket {
         Self { name, endpoint: SERVER.address }
     }
 
-    fn url(&self) -> String {
+    pub fn url(&self) -> String {
         format!("s3://{}/team/raw", self.name)
     }
 
-    fn variables(&self) -> [(String, String); 4] {
+    pub fn variables(&self) -> [(&'static str, String); 4] {
         [
             ("AWS_ENDPOINT", format!("http://{}", self.endpoint).as_str()),
             ("AWS_ALLOW_HTTP", "true"),
             ("AWS_ACCESS_KEY_ID", KEY_ID),
             ("AWS_SECRET_ACCESS_KEY", SECRET_KEY),
         ]
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .map(|(name, value)| (name, value.to_owned()))
     }
 
     pub fn command(&self, project: &Project, words: &str) -> Command {
         let mut command = project.command(&words.split_whitespace().collect::<Vec<_>>());
-        for (name, _) in std::env::vars_os() {
-            let upper = name.to_string_lossy().to_uppercase();
-            if upper.starts_with("AWS_") || upper.ends_with("_PROXY") || upper == "CREEL_STORE_CREDENTIALS" {
-                command.env_remove(name);
-            }
-        }
+        forget_callers_bucket(&mut command);
         command.env("CREEL_STORE_URL", self.url()).envs(self.variables());
         command
     }
@@ -102,7 +97,7 @@ impl Bucket {
 
     /// Writes an object as a partner would, through the server.
     pub fn put(&self, key: &str, bytes: impl Into<Vec<u8>>) {
-        let with = |all: AmazonS3Builder, (name, value): (String, String)| {
+        let with = |all: AmazonS3Builder, (name, value): (&str, String)| {
             all.with_config(name.to_lowercase().parse().unwrap(), value)
         };
         let builder = self.variables().into_iter().fold(AmazonS3Builder::new(), with);
@@ -111,7 +106,8 @@ impl Bucket {
     }
 
     pub fn archive(&self) -> Archive {
-        Archive::in_bucket(&BucketAddress::parse(&self.url(), &self.url()).unwrap(), self.variables(), "shop").unwrap()
+        let variables = self.variables().map(|(name, value)| (name.to_owned(), value));
+        Archive::in_bucket(&BucketAddress::parse(&self.url(), &self.url()).unwrap(), variables, "shop").unwrap()
     }
 
     /// How many bodies are under the prefix, by the server's own disk, where each object is a folder.

@@ -1,7 +1,8 @@
 //! Tests that need other programs, for `just test-services`.
 
 mod cluster;
-mod minio;
+mod faults;
+pub mod minio;
 mod mysql;
 mod mysql_server;
 mod s3;

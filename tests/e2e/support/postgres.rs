@@ -61,7 +61,11 @@ pub struct Session(Option<PgConnection>);
 
 impl Session {
     pub fn open(url: &str) -> Self {
-        Self(Some(RUNTIME.block_on(PgConnection::connect(url)).unwrap()))
+        Self::try_open(url).unwrap()
+    }
+
+    pub fn try_open(url: &str) -> sqlx::Result<Self> {
+        RUNTIME.block_on(PgConnection::connect(url)).map(|connection| Self(Some(connection)))
     }
 
     pub fn rows(&mut self, sql: &str) -> sqlx::Result<Vec<String>> {

@@ -29,6 +29,32 @@ pub fn bare_creel(dir: &Path) -> Command {
     command
 }
 
+/// Keeps the caller's own keys, endpoint and proxy from a command.
+pub fn forget_callers_bucket(command: &mut Command) {
+    for (name, _) in std::env::vars_os() {
+        let upper = name.to_string_lossy().to_uppercase();
+        if upper.starts_with("AWS_") || upper.ends_with("_PROXY") || upper == "CREEL_STORE_CREDENTIALS" {
+            command.env_remove(name);
+        }
+    }
+}
+
+/// The same command, after the shell's `ulimit` with each of these. A write past a limit fails, and does not kill.
+pub fn under_ulimits(limits: &[&str], command: &Command) -> Command {
+    let limits = String::from_iter(limits.iter().map(|limit| format!("ulimit {limit} && ")));
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#"trap '' XFSZ; {limits}exec "$0" "$@""#)]).arg(command.get_program());
+    shell.args(command.get_args()).current_dir(command.get_current_dir().unwrap());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
+    shell.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    shell
+}
+
 pub struct Project {
     folder: TempDir,
     pub database: String,

@@ -39,6 +39,10 @@ impl Site {
         Self { address, pages, _serving: stop.drop_guard() }
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     pub fn url(&self, path: &str) -> String {
         format!("http://{}{path}", self.address)
     }

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use nix::unistd::{User, geteuid};
 use tempfile::TempDir;
 
-use super::project::CREEL;
+use super::project::{CREEL, forget_callers_bucket};
 use super::{Api, Outcome, Site, postgres_programs};
 
 pub struct Standalone {
@@ -72,6 +72,7 @@ impl Standalone {
             .args(arguments)
             .env_remove("CREEL_DATABASE_URL")
             .env_remove("CREEL_STORE_URL");
+        forget_callers_bucket(&mut command);
         command.envs(self.variables.clone()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(user) = &self.user {
             command.uid(user.uid.as_raw()).gid(user.gid.as_raw());

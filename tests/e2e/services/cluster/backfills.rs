@@ -9,7 +9,7 @@ use serde_json::json;
 use super::web::assert_rate;
 use super::{Cluster, assert_rebuilds, contents};
 use crate::services::temporal::histories;
-use crate::support::{Answer, Project, Recorder};
+use crate::support::{Answer, Project, Recorder, eventually};
 
 /// Each day's list links to the same page, whose row takes its day from that link.
 struct Days {
@@ -68,29 +68,42 @@ fn steps_spread_over_workers_share_their_hosts_rate_and_keep_their_own_rows() {
     assert_rebuilds(&mut cluster);
 }
 
+/// One row, which each day's list has with that day.
+fn latest_day(days: &Days) -> String {
+    days.source("rate = 'unlimited'\nconcurrency = 4").replace("key = 'day'", "key = 'name'")
+}
+
 #[test]
-fn the_steps_beside_one_that_fails_wait_and_are_not_fetched_again() {
+fn the_steps_beside_one_that_fails_are_fetched_again_after_it() {
     let days = Days::new();
-    let cluster = Cluster::new(&days.source("rate = 'unlimited'\nconcurrency = 4"));
+    let mut cluster = Cluster::new(&latest_day(&days));
     let (_workers, project) = (cluster.workers::<1>(), &cluster.project);
+    let reached = "SELECT day, value FROM shop.items, creel.watermarks";
     days.fails_on_the_third.store(true, Ordering::Relaxed);
-    cluster.creel("run --cluster --end 2026-01-07", 1);
+    cluster.creel("run --cluster --end 2026-01-05", 1).complains("will be fetched again");
     assert_eq!(
         project.rows("SELECT status FROM creel.runs ORDER BY id"),
-        ["succeeded", "succeeded", "failed", "fetched"]
+        ["succeeded", "succeeded", "failed", "interrupted"]
     );
-    assert_eq!(
-        project.value("SELECT count(*), max(value) FROM shop.items, creel.watermarks"),
-        "2|2026-01-03T00:00:00Z"
-    );
+    assert_eq!(project.value(reached), "2026-01-02|2026-01-03T00:00:00Z");
 
     days.fails_on_the_third.store(false, Ordering::Relaxed);
-    cluster.creel("run --cluster --end 2026-01-07", 0);
-    assert_eq!(
-        project.value("SELECT count(*), max(value) FROM shop.items, creel.watermarks"),
-        "6|2026-01-07T00:00:00Z"
-    );
-    assert_eq!(days.server.hits("/"), 7);
+    cluster.creel("run --cluster --end 2026-01-05", 0);
+    assert_eq!(project.value(reached), "2026-01-04|2026-01-05T00:00:00Z");
+    assert_eq!(days.server.hits("/"), 6);
+    assert_rebuilds(&mut cluster);
+}
+
+#[test]
+fn the_steps_of_a_cancelled_job_are_fetched_again_in_order() {
+    let days = Days::new();
+    let cluster = Cluster::new(&latest_day(&days).replace("'unlimited'", "'1/s'"));
+    let (_workers, run) = (cluster.workers::<1>(), cluster.start("run --cluster --end 2026-01-05"));
+    eventually("every step has begun", || days.server.hits("/") == 4);
+    cluster.cancel(run);
+    cluster.project.edit("'1/s'", "'unlimited'");
+    assert!(!cluster.creel("run --end 2026-01-05", 0).stderr.contains("resuming"));
+    assert_eq!(cluster.project.value("SELECT day FROM shop.items"), "2026-01-04");
 }
 
 #[test]

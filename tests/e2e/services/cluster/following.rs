@@ -1,9 +1,11 @@
 //! The command that waits for a job.
 
+use std::time::Duration;
+
 use nix::sys::signal::Signal;
 
-use super::Cluster;
-use crate::support::{Shop, eventually};
+use super::{Cluster, Process, temporal};
+use crate::support::{Answer, Line, Recorder, Relay, Shop, eventually};
 
 fn cluster_for(shop: &Shop) -> Cluster {
     Cluster::new(&std::fs::read_to_string(shop.project.path("sources/shop.toml")).unwrap())
@@ -44,4 +46,44 @@ fn the_same_command_attaches_while_any_other_finds_the_source_held() {
     assert_eq!(as_json.ends(0).json()[0]["rows_inserted"], 2);
     assert_eq!(shop.site.requests().len(), 3);
     cluster.creel("run", 0).prints("2 unchanged");
+}
+
+#[test]
+fn it_outlasts_a_restart_of_temporal() {
+    let shop = Shop::new(&[("a", "1")]);
+    let (cluster, held, relay) = (cluster_for(&shop), shop.site.hold("/p/a"), Relay::to(temporal::address()));
+    let (_workers, mut run) = (cluster.workers::<1>(), cluster.command("run --cluster"));
+    run.env("CREEL_TEMPORAL_ADDRESS", relay.address.to_string());
+    let run = Process::start(run);
+    eventually("the crawl is under way", || shop.site.requests().contains(&"/p/a".to_owned()));
+    relay.set(Line::Cut);
+    // Longer than the client's own retries.
+    std::thread::sleep(Duration::from_secs(12));
+    drop(held);
+    relay.set(Line::Sound);
+    run.ends(0).prints("1 inserted");
+}
+
+#[test]
+fn a_failed_check_is_logged_with_its_fields() {
+    let shop = Shop::new(&[("a", "1")]);
+    let source = std::fs::read_to_string(shop.project.path("sources/shop.toml")).unwrap();
+    let check = "[[checks]]\nkind = 'sql'\nname = 'odd'\nseverity = 'P2'\nquery = 'SELECT 1'";
+    let cluster = Cluster::new(&(source + check));
+    let _workers = cluster.workers::<1>();
+    cluster.creel("--log-format json run --cluster", 5).complains(r#""source":"shop","check":"odd","severity":"P2""#);
+}
+
+#[test]
+fn a_job_that_cannot_begin_sends_an_alert_and_fails_its_heartbeat() {
+    let (cluster, server) = (cluster_for(&Shop::new(&[])), Recorder::new(|_| Answer::status(200)));
+    let (beat, hook) = (server.url("/beat"), server.url("/hook"));
+    let settings =
+        format!("heartbeat = '{beat}'\n{}[[alerts]]\nkind = 'webhook'\nurl = '{hook}'\n", cluster.settings());
+    cluster.project.write("creel.toml", settings);
+    cluster.project.edit("retries = 0", "headers.x-key = '${env:SHOP_KEY}'");
+    let _keyless = cluster.workers::<1>();
+    cluster.creel("run --cluster", 2);
+    assert_eq!((server.hits("/beat/fail"), server.hits("/hook")), (1, 1));
+    assert!(server.has_seen("no worker would take the job"));
 }

@@ -3,6 +3,7 @@
 mod backfills;
 mod connecting;
 mod following;
+mod pacing;
 mod refusals;
 mod same_tables;
 mod takeovers;
@@ -53,6 +54,15 @@ impl Cluster {
         let workers = std::array::from_fn(|number| self.start(&format!("-v worker --name w{number}")));
         workers.iter().for_each(|worker| worker.wait_until_it_logs("is listening"));
         workers
+    }
+
+    /// Ends the job that this command follows, and waits until its sources are free.
+    fn cancel(&self, run: Process) {
+        let workflow = run.log().split("started workflow ").nth(1).unwrap().lines().next().unwrap().to_owned();
+        temporal::temporal(&["workflow", "cancel", "--workflow-id", &workflow]);
+        run.ends(1).complains("was cancelled");
+        let is_held = "SELECT FROM creel._jobs WHERE alive_until > now()";
+        eventually("its hold lapses", || self.project.rows(is_held).is_empty());
     }
 }
 

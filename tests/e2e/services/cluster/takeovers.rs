@@ -119,11 +119,7 @@ fn a_cancelled_job_lets_go_of_its_source_and_one_process_takes_up_its_run() {
     let (alone, cluster) = (alone(&web), Cluster::new(&web.source("10/s")));
     let (_workers, run) = (cluster.workers::<2>(), cluster.start("run --cluster"));
     eventually("the crawl is under way", || web.requests() > 60);
-    let workflow = run.log().split("started workflow ").nth(1).unwrap().lines().next().unwrap().to_owned();
-    super::temporal::temporal(&["workflow", "cancel", "--workflow-id", &workflow]);
-    run.ends(1).complains("was cancelled");
-    let is_held = "SELECT FROM creel._jobs WHERE alive_until > now()";
-    eventually("its hold lapses", || cluster.project.rows(is_held).is_empty());
+    cluster.cancel(run);
     cluster.creel("run", 0).complains("resuming");
     assert_eq!(contents(&cluster.project), contents(&alone));
 }

@@ -1,0 +1,1 @@
+<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c t="s"><v>1</v></c><c t="inlineStr"><is><t>c</t></is></c></row><row r="2"><c r="A2" t="b"><v>1</v></c><c s="2"><f>1+1</f><v>2.5</v></c><c s="1"><v>46000.5</v></c></row><row><c t="e"><v>#N/A</v></c><c t="d"><v>2026-01-02</v></c></row></sheetData><mergeCells><mergeCell ref="A2:A3"/></mergeCells></worksheet>

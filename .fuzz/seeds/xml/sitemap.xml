@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="utf-8"?><urlset xmlns="a" xmlns:i="b"><url><loc>https://shop.example/a?b&amp;c</loc><lastmod>2026-01-01</lastmod><i:loc a="1"><![CDATA[x]]>&#65;</i:loc></url><!-- a --></urlset>
