@@ -1,5 +1,4 @@
 //! Bodies come back whole and in order however they were packed, and no damage gets through.
-#![cfg(test)]
 
 use std::path::Path;
 

@@ -1,5 +1,4 @@
 //! The windows that are planned leave no gap, whatever has been covered.
-#![cfg(test)]
 
 use creel_shared::project::Source;
 use creel_shared::steps::{Backfill, Planner, Ranges, Standing};

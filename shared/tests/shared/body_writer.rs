@@ -1,5 +1,4 @@
 //! Each distinct body is stored once.
-#![cfg(test)]
 
 use creel_shared::archive::{Archive, ContentHash};
 use futures::future::join_all;

@@ -1,5 +1,4 @@
 //! `start_file`, as people save it.
-#![cfg(test)]
 
 use creel_shared::project::Source;
 
