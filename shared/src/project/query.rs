@@ -2,10 +2,11 @@
 
 use url::form_urlencoded;
 
+use crate::secret::Context;
+
 /// Percent-encodes all but the characters that mean nothing anywhere in a URL or a form.
 pub fn percent_encode(text: &str) -> String {
-    let encoded: String = form_urlencoded::byte_serialize(text.as_bytes()).collect();
-    encoded.replace('+', "%20").replace('*', "%2A").replace("%7E", "~")
+    Context::Form.encode(text)
 }
 
 pub(super) fn get(query: &str, name: &str) -> Option<String> {

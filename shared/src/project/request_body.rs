@@ -11,6 +11,7 @@ use super::query::percent_encode;
 use super::template::{Given, Part, Template};
 use super::toml_file::{LiteralKind, Node, Section};
 use super::var_encoding::{Within, is_in_json_string};
+use crate::secret::Context;
 use crate::text::excerpt;
 
 const METHODS: [&str; 6] = ["GET", "POST", "PUT", "PATCH", "DELETE", "QUERY"];
@@ -120,7 +121,7 @@ fn write_json(node: &Node, parts: &mut Vec<Part>) -> Option<()> {
     if node.is_table() {
         parts.push(text("{"));
         for (place, (name, member)) in node.entries()?.iter().enumerate() {
-            parts.push(Part::Text(format!("{}\"{}\":", comma(place), escape(name))));
+            parts.push(Part::Text(format!("{}\"{}\":", comma(place), Context::Json.encode(name))));
             write_json(member, parts)?;
         }
         parts.push(text("}"));
@@ -134,7 +135,7 @@ fn write_json(node: &Node, parts: &mut Vec<Part>) -> Option<()> {
     } else if node.is_text() {
         parts.push(text("\""));
         parts.extend(Template::read_for_link(node)?.parts().iter().map(|part| match part {
-            Part::Text(literal) => Part::Text(escape(literal)),
+            Part::Text(literal) => Part::Text(Context::Json.encode(literal)),
             placeholder => placeholder.clone(),
         }));
         parts.push(text("\""));
@@ -146,16 +147,10 @@ fn write_json(node: &Node, parts: &mut Vec<Part>) -> Option<()> {
     Some(())
 }
 
-/// The inside of a JSON string.
-fn escape(text: &str) -> String {
-    let quoted = Json::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
-}
-
 /// Outside a string, a value that is written as a JSON number is one, and any other is a string.
 fn json_value(value: &str, before: &str) -> String {
     let is_in_string = is_in_json_string(before);
     // The server reads the same text, and a page cannot spell a secret's placeholder.
-    let escaped = escape(value).replace('$', "\\u0024");
+    let escaped = Context::Json.encode(value).replace('$', "\\u0024");
     if is_in_string || value.parse::<serde_json::Number>().is_ok() { escaped } else { format!("\"{escaped}\"") }
 }

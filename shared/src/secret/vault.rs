@@ -27,7 +27,19 @@ pub enum Context {
 
 impl Context {
     pub(crate) fn encode(self, value: &str) -> String {
-        encode(value, self)
+        match self {
+            Self::Path => utf8_percent_encode(value, IN_PATH).to_string(),
+            Self::Form => utf8_percent_encode(value, RESERVED).to_string(),
+            Self::Json => {
+                let quoted = serde_json::Value::from(value).to_string();
+                quoted[1..quoted.len() - 1].to_owned()
+            }
+            Self::Xml => {
+                let text = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+                text.replace('"', "&quot;").replace('\'', "&apos;")
+            }
+            Self::Text => value.to_owned(),
+        }
     }
 }
 
@@ -129,7 +141,7 @@ impl Vault {
         let filled = PLACEHOLDER.replace_all(text, |found: &Captures| {
             let placeholder = format!("${{{}}}", percent_decode_str(&found[1]).decode_utf8_lossy());
             match self.values.get(&placeholder).filter(|_| may_fill(&placeholder)) {
-                Some(secret) => encode(secret.expose(), context),
+                Some(secret) => context.encode(secret.expose()),
                 None => found[0].to_owned(),
             }
         });
@@ -168,22 +180,6 @@ impl Vault {
             address.set_path(&self.fill(address.path(), Context::Path, &may_fill));
             address.set_query(query.as_deref());
         }
-    }
-}
-
-fn encode(value: &str, context: Context) -> String {
-    match context {
-        Context::Path => utf8_percent_encode(value, IN_PATH).to_string(),
-        Context::Form => utf8_percent_encode(value, RESERVED).to_string(),
-        Context::Json => {
-            let quoted = serde_json::Value::from(value).to_string();
-            quoted[1..quoted.len() - 1].to_owned()
-        }
-        Context::Xml => {
-            let text = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-            text.replace('"', "&quot;").replace('\'', "&apos;")
-        }
-        Context::Text => value.to_owned(),
     }
 }
 
