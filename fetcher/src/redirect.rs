@@ -5,6 +5,7 @@ use creel_shared::project::PageFormat;
 use creel_shared::response::{Redirect, Request};
 use creel_shared::secret::{is_stand_in, shown};
 use creel_shared::text::excerpt;
+use creel_shared::web_url::{as_text, bare};
 use reqwest::header::HeaderValue;
 use url::Url;
 
@@ -84,27 +85,14 @@ fn outside(url: &Url) -> Failure {
 }
 
 fn target(from: &Url, location: &HeaderValue) -> Result<Url, Failure> {
-    let mut to = from.join(&as_text(location.as_bytes())).map_err(|why| {
+    let to = from.join(&as_text(location.as_bytes())).map_err(|why| {
         Failure::lasting(format!("redirected to a Location that is not a URL ({why}); use the page's final URL"))
     })?;
     if !matches!(to.scheme(), "http" | "https") {
         let scheme = excerpt(to.scheme());
         return Err(Failure::lasting(format!("redirected to a {scheme} URL; only http and https are followed")));
     }
-    to.set_fragment(None);
-    // The hop goes into the manifest, which keeps no credentials. Both calls succeed on any http URL.
-    let _ = (to.set_username(""), to.set_password(None));
-    Ok(to)
-}
-
-/// Servers send paths in any encoding, and expect the same bytes back.
-fn as_text(location: &[u8]) -> String {
-    let mut text = String::with_capacity(location.len());
-    for chunk in location.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
-    }
-    text
+    Ok(bare(to))
 }
 
 #[cfg(test)]

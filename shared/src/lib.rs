@@ -20,4 +20,5 @@ pub mod steps;
 pub mod text;
 pub mod turn;
 pub mod value;
+pub mod web_url;
 pub mod window;

@@ -3,6 +3,7 @@
 
 use creel_shared::archive::{BodyWriter, Format};
 use creel_shared::response::{self, Fetch, Outcome, Redirect, Request, Via};
+use creel_shared::web_url::bare;
 use jiff::Timestamp;
 use reqwest::header::LOCATION;
 use url::Url;
@@ -29,10 +30,7 @@ pub(super) async fn follow(start: &Url, hops: &mut Vec<Redirect>, hosts: &Hosts)
 
 fn target(from: &Url, received: &Received) -> Option<Url> {
     let location = received.headers.get(LOCATION.as_str()).filter(|_| matches!(received.status, 301..=303 | 307 | 308));
-    let mut to = from.join(location?).ok().filter(|to| matches!(to.scheme(), "http" | "https"))?;
-    to.set_fragment(None);
-    to.set_username("").and(to.set_password(None)).ok()?;
-    Some(to)
+    from.join(location?).ok().filter(|to| matches!(to.scheme(), "http" | "https")).map(bare)
 }
 
 async fn get(url: &Url, hosts: &Hosts) -> Result<Received, Failure> {

@@ -12,6 +12,7 @@ use super::revisit::{Revisit, canonical_digest};
 use crate::archive::{ContentHash, Format};
 use crate::response::{Fetch, Headers, Notes, Outcome, Request, Via, to_microsecond};
 use crate::text::excerpt;
+use crate::web_url::as_text;
 
 const KNOWN_KINDS: [&str; 5] = ["warcinfo", "metadata", "resource", "conversion", "continuation"];
 
@@ -129,15 +130,6 @@ fn request(record: &Record, url: Url, max_body: u64) -> Request {
     // Some writers end a request with one more empty line.
     let body = (!body.trim_ascii().is_empty()).then(|| as_text(&body));
     Request { method: method.to_owned().into(), url, body }
-}
-
-fn as_text(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
-    }
-    text
 }
 
 impl Capture {

@@ -8,6 +8,7 @@ use super::coding;
 use super::fields::{BadLines, Fields};
 use super::record::MOST_HEADER_BYTES;
 use crate::response::Headers;
+use crate::web_url::bare;
 
 /// Kept among an imported response's headers, so that a revisit in a later import can find it.
 pub(super) const RECORD_ID: &str = "warc-record-id";
@@ -104,11 +105,7 @@ impl<'a> Message<'a> {
 
 /// An http or https URL as the archive keeps it. WARC 1.0 writers such as wget wrap it in `<>`.
 pub(super) fn web_url(text: &str) -> Option<Url> {
-    let mut url = Url::parse(unwrapped(text)).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-    url.set_fragment(None);
-    // Both calls succeed on any http URL.
-    let _ = (url.set_username(""), url.set_password(None));
-    Some(url)
+    Url::parse(unwrapped(text)).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(bare)
 }
 
 pub(super) fn unwrapped(uri: &str) -> &str {
