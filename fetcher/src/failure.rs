@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use creel_shared::project::FetchSettings;
 use creel_shared::response::Outcome;
-use creel_shared::text::{printable, root_cause};
+use creel_shared::text::{printable, root_cause, without_error_number};
 use url::Url;
 
 use crate::reach::Moved;
@@ -130,6 +130,5 @@ fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)
 }
 
 fn cause(error: &reqwest::Error) -> String {
-    let cause = root_cause(error);
-    printable(cause.split(" (os error").next().unwrap_or(&cause)).into_owned()
+    printable(without_error_number(&root_cause(error))).into_owned()
 }

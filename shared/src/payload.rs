@@ -12,6 +12,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::archive::{ContentHash, ZSTD_LEVEL};
+use crate::text::without_error_number;
 
 /// A body of more bytes than this is never held as it is.
 pub const MOST_HELD: usize = 4 << 20;
@@ -251,7 +252,7 @@ impl Write for Spool {
 
 pub(crate) fn no_room(error: io::Error) -> io::Error {
     let cause = error.to_string();
-    let (cause, folder) = (cause.split(" (os error").next().unwrap_or(&cause), std::env::temp_dir());
+    let (cause, folder) = (without_error_number(&cause), std::env::temp_dir());
     let advice = "make room there, or set TMPDIR to another folder";
     io::Error::new(error.kind(), format!("cannot keep a large body in {}: {cause}; {advice}", folder.display()))
 }

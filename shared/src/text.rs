@@ -54,6 +54,11 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
+/// An error's text without the `(os error 2)` that Rust adds to the system's own words.
+pub fn without_error_number(cause: &str) -> &str {
+    cause.split_once(" (os error").map_or(cause, |(words, _)| words)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

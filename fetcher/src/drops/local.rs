@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use creel_shared::project::Glob;
-use creel_shared::text::printable;
+use creel_shared::text::{printable, without_error_number};
 
 /// A file that has just changed is watched for this long, in case its writer goes on.
 const QUIET: Duration = Duration::from_millis(300);
@@ -86,5 +86,5 @@ fn version(file: &Metadata) -> String {
 }
 
 pub(super) fn cause(error: io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_owned()
+    without_error_number(&error.to_string()).to_owned()
 }
