@@ -17,6 +17,8 @@ use crate::text::without_error_number;
 /// A body of more bytes than this is never held as it is.
 pub const MOST_HELD: usize = 4 << 20;
 pub(crate) const BUFFER: usize = 128 << 10;
+/// How every gzip member opens.
+pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Cheap to clone.
 #[derive(Debug, Clone)]

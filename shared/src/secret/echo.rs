@@ -12,9 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::Scrubber;
 use super::scrubber::Needle;
 use super::spelling::{self, Escape};
-use crate::payload::Payload;
+use crate::payload::{GZIP_MAGIC, Payload};
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const MOST_INFLATED: u64 = 256 << 20;
 const WINDOW: usize = 1 << 20;
 /// More than any spelling takes for one byte of a secret.

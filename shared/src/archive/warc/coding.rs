@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use httparse::Status;
 
+use crate::payload::GZIP_MAGIC;
 use crate::text::excerpt;
 
-pub(super) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const BROTLI_BUFFER: usize = 16 << 10;
 
 pub(super) fn too_large(max_body: u64) -> String {

@@ -9,7 +9,7 @@ use std::path::Path;
 use flate2::bufread::GzDecoder;
 
 use super::Position;
-use super::coding::GZIP_MAGIC;
+use crate::payload::GZIP_MAGIC;
 
 const BUFFER: usize = 64 << 10;
 
