@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use creel_shared::archive::{Format, RawKey};
+use creel_shared::archive::RawKey;
 use creel_shared::payload::Payload;
 use creel_shared::project::{Page, Source};
 use creel_shared::response::{self, Fetch, Headers, Notes, Outcome, Redirect, Request, Response, Via};
@@ -70,19 +70,7 @@ impl Single {
             }
             Err(outcome) => (outcome, Payload::default()),
         };
-        let fetch = Fetch {
-            format: Format::CURRENT,
-            request,
-            page: page.map(|page| page.name.clone()),
-            via: Via::Start,
-            parent: None,
-            fetched_at,
-            attempt: 1,
-            retried: false,
-            redirects,
-            outcome,
-            notes,
-        };
-        Ok((fetch, body))
+        let page = page.map(|page| page.name.clone());
+        Ok((Fetch { page, redirects, notes, ..Fetch::new(request, Via::Start, fetched_at, outcome) }, body))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use creel_shared::archive::{Archive, BodyWriter, Format, Rush};
+use creel_shared::archive::{Archive, BodyWriter, Rush};
 use creel_shared::payload::Payload;
 use creel_shared::project::{Page, Ruling, Source};
 use creel_shared::reading::{Inherited, Reader, Reading};
@@ -140,22 +140,17 @@ impl Visitor {
         outcome: Outcome,
     ) -> Fetch {
         Fetch {
-            format: Format::CURRENT,
-            request: queued.request.clone(),
             page: self.source.pages.get(queued.page).map(|page| page.name.clone()),
-            via: queued.via,
             parent: queued.inherited.parent.as_deref().cloned(),
-            fetched_at,
             attempt,
-            retried: false,
             redirects,
-            outcome,
             notes: Notes {
                 link_hash: queued.link_hash,
                 window: self.window.clone().map(Box::new),
                 step: queued.step.clone(),
                 ..Notes::default()
             },
+            ..Fetch::new(queued.request.clone(), queued.via, fetched_at, outcome)
         }
     }
 

@@ -161,6 +161,23 @@ pub struct Response {
 }
 
 impl Fetch {
+    /// A first attempt, with no kind, parent, redirects or notes.
+    pub fn new(request: Request, via: Via, fetched_at: Timestamp, outcome: Outcome) -> Self {
+        Self {
+            format: Format::CURRENT,
+            request,
+            page: None,
+            via,
+            parent: None,
+            fetched_at,
+            attempt: 1,
+            retried: false,
+            redirects: Vec::new(),
+            outcome,
+            notes: Notes::default(),
+        }
+    }
+
     /// Where the response came from, after redirects.
     pub fn final_url(&self) -> &Url {
         self.redirects.last().map_or(&self.request.url, |redirect| &redirect.to)

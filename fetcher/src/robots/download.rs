@@ -1,7 +1,7 @@
 //! One attempt at a robots.txt. It waits for turns and passes the reach guard like any request, but it carries
 //! no credentials or cookies, and so may be redirected to any host.
 
-use creel_shared::archive::{BodyWriter, Format};
+use creel_shared::archive::BodyWriter;
 use creel_shared::response::{self, Fetch, Outcome, Redirect, Request, Via};
 use creel_shared::web_url::bare;
 use jiff::Timestamp;
@@ -79,18 +79,7 @@ impl Download {
 
     pub async fn store(self, bodies: &BodyWriter) -> Result<Fetch, FetchError> {
         let Self { url, redirects, received: Received { status, headers, body }, fetched_at, attempt, retried } = self;
-        Ok(Fetch {
-            format: Format::CURRENT,
-            request: Request::get(url),
-            page: None,
-            via: Via::Robots,
-            parent: None,
-            fetched_at,
-            attempt,
-            retried,
-            redirects,
-            outcome: Outcome::Response(bodies.store(fetched_at, status, headers, body).await?),
-            notes: Default::default(),
-        })
+        let outcome = Outcome::Response(bodies.store(fetched_at, status, headers, body).await?);
+        Ok(Fetch { attempt, retried, redirects, ..Fetch::new(Request::get(url), Via::Robots, fetched_at, outcome) })
     }
 }

@@ -9,7 +9,7 @@ use super::message::{Message, PAYLOAD_DIGEST, RECORD_ID, unwrapped, web_url};
 use super::provenance::{FETCH_FIELD, HOP_FIELD, Provenance};
 use super::record::{MOST_HEADER_BYTES, Record};
 use super::revisit::{Revisit, canonical_digest};
-use crate::archive::{ContentHash, Format};
+use crate::archive::ContentHash;
 use crate::response::{Fetch, Headers, Notes, Outcome, Request, Via, to_microsecond};
 use crate::text::excerpt;
 use crate::web_url::as_text;
@@ -160,19 +160,14 @@ impl Capture {
             Some(Provenance { attempt, parent, redirects, echoes, .. }) => (attempt, parent, redirects, echoes),
             None => (1, None, Vec::new(), Vec::new()),
         };
-        let (format, request, fetched_at) = (Format::CURRENT, self.request, self.time);
+        let notes = Notes { echoes, ..Notes::default() };
         Fetch {
-            format,
-            request,
-            page: None,
-            via: Via::Import,
             parent,
-            fetched_at,
             attempt,
             retried,
             redirects,
-            outcome,
-            notes: Notes { echoes, ..Notes::default() },
+            notes,
+            ..Fetch::new(self.request, Via::Import, self.time, outcome)
         }
     }
 }
