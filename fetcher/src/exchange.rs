@@ -19,6 +19,7 @@ pub(crate) enum Answer {
     Redirect { status: u16, location: HeaderValue },
 }
 
+#[derive(Clone)]
 pub(crate) struct Received {
     pub status: u16,
     pub headers: Headers,

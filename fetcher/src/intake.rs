@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use creel_shared::payload::Payload;
 use creel_shared::reading::{Inherited, Reading};
-use creel_shared::response::{self, Fetch, Headers, Outcome, Request, Via};
+use creel_shared::response::{self, Fetch, Request, Via};
 
 use crate::FetchError;
 use crate::backlog::Queued;
 use crate::drops::{self, Drops};
+use crate::exchange::Received;
+use crate::failure::Failure;
 use crate::visit::{Attempt, Visitor};
 
 /// A page, as the reader that has got it hands it in.
@@ -17,8 +19,8 @@ pub(crate) struct Delivery {
     pub page: usize,
     pub request: Request,
     pub via: Via,
-    /// A status as HTTP would give it, with headers and a body; or why there is none.
-    pub result: Result<(u16, Headers, Payload), String>,
+    /// A response as HTTP would give it, or why there is none.
+    pub result: Result<Received, String>,
 }
 
 /// Whether a reader got to its end. If not, the run is left open, for the next one to take up.
@@ -45,6 +47,11 @@ impl Intake {
     /// Archives a page and reads it. Gives whether it is `ok`.
     pub async fn deliver(&self, delivery: Delivery) -> Result<bool, FetchError> {
         let (fetch, body) = self.store(delivery).await?;
+        self.read(fetch, body).await
+    }
+
+    /// Reads a page that [`Self::store`] has archived. Gives whether it is `ok`.
+    pub async fn read(&self, fetch: Fetch, body: Payload) -> Result<bool, FetchError> {
         let (attempt, _) = self.visitor.read(fetch, body, Inherited::default(), false).await?;
         let is_ok = matches!(attempt.reading, Some(Reading::Ok(_)));
         self.visitor.conclude(attempt).await;
@@ -64,12 +71,7 @@ impl Intake {
         Delivery { page, request, via, result }: Delivery,
     ) -> Result<(Fetch, Payload), FetchError> {
         let (visitor, fetched_at) = (&self.visitor, response::now());
-        let (outcome, body) = match result {
-            Ok((status, headers, body)) => {
-                (Outcome::Response(visitor.bodies.store(fetched_at, status, headers, body.clone()).await?), body)
-            }
-            Err(why) => (Outcome::Error(why), Payload::default()),
-        };
+        let (outcome, body) = visitor.store(fetched_at, result.map_err(Failure::lasting)).await?;
         let queued = Queued { request, page, via, inherited: Inherited::default(), link_hash: None, step: None };
         Ok((visitor.line(&queued, fetched_at, 1, Vec::new(), outcome), body))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use creel_shared::archive::RawKey;
 use creel_shared::payload::Payload;
 use creel_shared::project::{Page, Source};
-use creel_shared::response::{self, Fetch, Headers, Notes, Outcome, Redirect, Request, Response, Via};
+use creel_shared::response::{self, Fetch, Notes, Outcome, Redirect, Request, Response, Via};
 use creel_shared::secret::Vault;
 use url::Url;
 
@@ -41,7 +41,6 @@ impl Single {
         let trip = Trip { page, ..Trip::new(&request) };
         let mut redirects = Vec::new();
         let result = self.session.fetch(trip, &mut redirects, &self.hosts).await;
-        let result = result.map(|Received { status, headers, body }| (status, headers, body));
         self.line(request, page, redirects, result.map_err(|failure| failure.into_outcome()))
     }
 
@@ -58,11 +57,11 @@ impl Single {
         request: Request,
         page: Option<&Page>,
         redirects: Vec<Redirect>,
-        result: Result<(u16, Headers, Payload), Outcome>,
+        result: Result<Received, Outcome>,
     ) -> Result<(Fetch, Payload), FetchError> {
         let (fetched_at, mut notes) = (response::now(), Notes::default());
         let (outcome, body) = match result {
-            Ok((status, headers, body)) => {
+            Ok(Received { status, headers, body }) => {
                 notes.echoes = self.session.vault().scrubber().echoes_in(&body).map_err(FetchError::Body)?;
                 let hash = body.hash().map_err(FetchError::Body)?;
                 let raw_key = RawKey::unstored(&self.session.source.name, hash);

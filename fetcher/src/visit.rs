@@ -118,7 +118,7 @@ impl Visitor {
         }
     }
 
-    async fn store(
+    pub async fn store(
         &self,
         fetched_at: Timestamp,
         result: Result<Received, Failure>,

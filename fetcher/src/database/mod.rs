@@ -18,10 +18,11 @@ use creel_shared::secret::Vault;
 use creel_shared::window::{Edge, Pass, Window};
 
 use self::reader::{Place, Reader, Slice};
+use crate::exchange::Received;
 use crate::intake::{Delivery, Intake};
 use crate::{FetchError, retry};
 
-type Answer = Result<(u16, Headers, Payload), String>;
+type Answer = Result<Received, String>;
 
 /// Reads each query from the slice at which the run stands.
 pub(crate) async fn take(intake: &Intake) -> Result<(), FetchError> {
@@ -109,5 +110,5 @@ fn request(query: &Query, reader: &Reader, slice: usize) -> Request {
 }
 
 fn answer(body: Payload) -> Answer {
-    Ok((200, Headers::from_iter([("content-type", CONTENT_TYPE.as_bytes())]), body))
+    Ok(Received { status: 200, headers: Headers::from_iter([("content-type", CONTENT_TYPE.as_bytes())]), body })
 }

@@ -12,7 +12,6 @@ use creel_shared::archive::on_a_core;
 use creel_shared::drops::{Arrival, FileNote, Past, Sighting, plain_name};
 use creel_shared::payload::Payload;
 use creel_shared::project::{Load, Page, PageFormat, Source, StoreCredentials};
-use creel_shared::reading::{Inherited, Reading};
 use creel_shared::response::{Headers, Request, Via};
 use creel_shared::steps::Planner;
 use creel_shared::window::{Pass, Span};
@@ -21,6 +20,7 @@ use url::Url;
 use self::known::Known;
 use self::shelf::Found;
 use crate::FetchError;
+use crate::exchange::Received;
 use crate::intake::{Delivery, Intake};
 
 /// Keeps a manifest's lines short when a whole folder was copied.
@@ -234,15 +234,12 @@ impl Taker<'_> {
         note: FileNote,
         step: Option<Box<Span>>,
     ) -> Result<bool, FetchError> {
-        let (request, visitor) = (Request::get(url.clone()), &self.intake.visitor);
-        let result = result.map(|(status, body)| (status, Headers::default(), body));
+        let request = Request::get(url.clone());
+        let result = result.map(|(status, body)| Received { status, headers: Headers::default(), body });
         let (mut fetch, body) =
             self.intake.store(Delivery { page: self.kind, request, via: Via::Start, result }).await?;
         (fetch.notes.file, fetch.notes.step) = (Some(Box::new(note)), step);
-        let (attempt, _) = visitor.read(fetch, body, Inherited::default(), false).await?;
-        let is_ok = matches!(attempt.reading, Some(Reading::Ok(_)));
-        visitor.conclude(attempt).await;
-        Ok(is_ok)
+        self.intake.read(fetch, body).await
     }
 }
 

@@ -72,9 +72,7 @@ pub(super) struct Download {
 
 impl Download {
     pub fn new(url: &Url, redirects: Vec<Redirect>, received: &Received, attempt: u32, retried: bool) -> Self {
-        let received =
-            Received { status: received.status, headers: received.headers.clone(), body: received.body.clone() };
-        Self { url: url.clone(), redirects, received, fetched_at: response::now(), attempt, retried }
+        Self { url: url.clone(), redirects, received: received.clone(), fetched_at: response::now(), attempt, retried }
     }
 
     pub async fn store(self, bodies: &BodyWriter) -> Result<Fetch, FetchError> {
