@@ -19,7 +19,7 @@ use tracing::Instrument;
 use crate::backlog::Queued;
 use crate::discovery::Discovery;
 use crate::hosts::Hosts;
-use crate::intake::{Intake, Taken};
+use crate::intake::Intake;
 use crate::manifest::Manifest;
 use crate::reuse::{Earlier, Index};
 use crate::session::Session;
@@ -116,6 +116,13 @@ impl Crawl {
     }
 }
 
+/// Whether the files and queries were read to their end. If not, the run is left open for the next one to take up.
+#[derive(PartialEq)]
+enum Taken {
+    All,
+    Part,
+}
+
 struct Coordinator {
     crawl: Crawl,
     discovery: Discovery,
@@ -168,7 +175,7 @@ impl Coordinator {
                     while let Ok(attempt) = self.attempts.try_recv() {
                         self.record(attempt).await;
                     }
-                    return taken?;
+                    return taken?.map(|()| Taken::All);
                 }
             }
         }

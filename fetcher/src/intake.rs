@@ -23,13 +23,6 @@ pub(crate) struct Delivery {
     pub result: Result<Received, String>,
 }
 
-/// Whether a reader got to its end. If not, the run is left open, for the next one to take up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Taken {
-    All,
-    Part,
-}
-
 pub(crate) struct Intake {
     pub visitor: Arc<Visitor>,
     /// The lines that were handed in before this run was resumed.
@@ -38,10 +31,9 @@ pub(crate) struct Intake {
 
 impl Intake {
     /// Runs each reader in turn. It is dropped where it stands if the run is stopped.
-    pub async fn take_all(self, drops: Drops) -> Result<Taken, FetchError> {
+    pub async fn take_all(self, drops: Drops) -> Result<(), FetchError> {
         drops::take(&self, drops).await?;
-        crate::database::take(&self).await?;
-        Ok(Taken::All)
+        crate::database::take(&self).await
     }
 
     /// Archives a page and reads it. Gives whether it is `ok`.
