@@ -1,16 +1,13 @@
 //! A prefix that files are dropped under. It is set up as a store's bucket is, and is only listed and read.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
+use object_store::ObjectMeta;
 use object_store::path::Path;
-use object_store::{GetOptions, ObjectMeta};
 
-use super::large::{PART, on_disk};
 use super::{Bucket, PATIENCE, Refusal, persist};
 use crate::archive::ArchiveError;
-use crate::payload::no_room;
 use crate::project::BucketAddress;
 
 pub struct Inbox(Bucket);
@@ -56,20 +53,7 @@ impl Inbox {
 
     /// The very version that was listed, in a file with no name.
     pub async fn download(&self, InboxObject(object): &InboxObject) -> Result<Arc<File>, String> {
-        let download = async {
-            let file = Arc::new(on_disk(|| tempfile::tempfile().map_err(no_room)).await?);
-            for start in (0..object.size).step_by(PART as usize) {
-                let read = || async {
-                    let range = Some((start..object.size.min(start + PART)).into());
-                    let options = GetOptions { range, if_match: object.e_tag.clone(), ..GetOptions::default() };
-                    Ok(self.0.client.get_opts(&object.location, options).await?.bytes().await?)
-                };
-                let (part, file) = (persist(PATIENCE, read).await?, file.clone());
-                on_disk(move || file.write_all_at(&part, start).map_err(no_room)).await?;
-            }
-            Ok(file)
-        };
-        download.await.map_err(|refusal| match refusal {
+        self.0.download(&object.location, object.size, object.e_tag.as_deref()).await.map_err(|refusal| match refusal {
             Refusal::Taken | Refusal::NoObject => "it changed while it was read; the next run takes it".to_owned(),
             refusal => self.cause(&refusal),
         })

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use object_store::path::Path;
-use object_store::{MultipartUpload, ObjectStoreExt};
+use object_store::{GetOptions, MultipartUpload, ObjectStoreExt};
 
 use super::{Bucket, PATIENCE, Refusal, persist};
 use crate::archive::ArchiveError;
@@ -20,7 +20,7 @@ use crate::payload::{Object, no_room};
 /// Each holds one part in memory.
 pub(super) const AT_ONCE: usize = 2;
 /// S3 takes no part under 5 MiB but the last, and no more than 10,000.
-pub(super) const PART: u64 = 8 << 20;
+const PART: u64 = 8 << 20;
 const MOST_PARTS: u64 = 10_000;
 
 impl Bucket {
@@ -32,17 +32,24 @@ impl Bucket {
         };
         let object = match persist(PATIENCE, small_or_size).await {
             Ok(Ok(bytes)) => Ok(Object::Held(bytes)),
-            Ok(Err(size)) => self.download(path, size).await.map(Object::File),
+            Ok(Err(size)) => {
+                let _turn = self.transfers.acquire().await;
+                self.download(path, size, None).await.map(Object::File)
+            }
             Err(refusal) => Err(refusal),
         };
         object.map_err(|refusal| self.read_failure(path, refusal))
     }
 
-    async fn download(&self, path: &Path, size: u64) -> Result<Arc<File>, Refusal> {
-        let _turn = self.transfers.acquire().await;
+    /// Into a file with no name. With an `e_tag`, every part is of that version.
+    pub(super) async fn download(&self, path: &Path, size: u64, e_tag: Option<&str>) -> Result<Arc<File>, Refusal> {
         let file = Arc::new(on_disk(|| tempfile::tempfile().map_err(no_room)).await?);
         for start in (0..size).step_by(PART as usize) {
-            let read = || async { Ok(self.client.get_range(path, start..size.min(start + PART)).await?) };
+            let read = || async {
+                let range = Some((start..size.min(start + PART)).into());
+                let options = GetOptions { range, if_match: e_tag.map(str::to_owned), ..GetOptions::default() };
+                Ok(self.client.get_opts(path, options).await?.bytes().await?)
+            };
             let (part, file) = (persist(PATIENCE, read).await?, file.clone());
             on_disk(move || file.write_all_at(&part, start).map_err(no_room)).await?;
         }
@@ -98,9 +105,7 @@ async fn part(file: &Arc<File>, start: u64, length: u64) -> Result<Bytes, Refusa
     on_disk(move || file.read_exact_at(&mut bytes, start).map(|()| bytes.into())).await
 }
 
-pub(super) async fn on_disk<T: Send + 'static>(
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> Result<T, Refusal> {
+async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> Result<T, Refusal> {
     let done = tokio::task::spawn_blocking(work).await.map_err(io::Error::from).flatten();
     done.map_err(|error| Refusal::Final(error.to_string()))
 }
