@@ -156,12 +156,6 @@ impl Source {
     }
 }
 
-impl Page {
-    fn link_urls(&self) -> impl Iterator<Item = &Template> {
-        self.follow.iter().filter_map(|follow| follow.url.as_ref())
-    }
-}
-
 /// Reports a load mode that these windows would make lose or double rows.
 fn check_load(source: &Source, incremental: &Incremental, table: &Table, root: &Node) {
     let (is_of_ids, has_lookback) = match incremental.axis {

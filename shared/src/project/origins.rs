@@ -19,8 +19,7 @@ impl Source {
 impl Page {
     /// Each `url` of a `follow` whose origin no scraped value can change, with a URL on that origin.
     pub fn built_links(&self) -> impl Iterator<Item = (Url, &Template)> {
-        self.follow.iter().filter_map(|follow| {
-            let template = follow.url.as_ref()?;
+        self.link_urls().filter_map(|template| {
             let (one, other) = (sample(template, "1")?, sample(template, "2")?);
             (one.origin() == other.origin()).then_some((one, template))
         })

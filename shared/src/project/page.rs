@@ -217,10 +217,14 @@ impl Page {
         !self.start.is_empty() || !self.drops.is_empty() || self.start_file.is_some()
     }
 
+    /// The `url` of each `follow` that has one.
+    pub(crate) fn link_urls(&self) -> impl Iterator<Item = &Template> {
+        self.follow.iter().filter_map(|follow| follow.url.as_ref())
+    }
+
     /// Whether what it asks for, or links to, depends on the window.
     pub fn names_window(&self) -> bool {
-        let templates = self.follow.iter().filter_map(|follow| follow.url.as_ref());
-        templates.chain(self.body.iter().map(|body| &body.template)).any(Template::names_window)
+        self.link_urls().chain(self.body.iter().map(|body| &body.template)).any(Template::names_window)
             || self.drops.iter().any(DropPattern::names_window)
             || self.start.iter().any(|start| matches!(start, Start::Windowed { .. }))
             || self.query.as_ref().is_some_and(|query| query.text.names_window())

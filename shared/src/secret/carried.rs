@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::Scrubber;
 use super::stand_in::{PLACEHOLDER, plain};
-use crate::project::{Part, Source};
+use crate::project::{Page, Part, Source};
 use crate::reading::{Carry, Link};
 
 /// Lists the placeholders that stand for real echoes, as opposed to those that a page merely spelt. Like the
@@ -59,7 +59,7 @@ fn echoed(carry: &Carry) -> impl Iterator<Item = &str> {
 
 /// Whether some `url` or body of the source takes a carried value of this name.
 fn is_sent(name: &str, source: &Source) -> bool {
-    let urls = source.pages.iter().flat_map(|page| &page.follow).filter_map(|follow| follow.url.as_ref());
+    let urls = source.pages.iter().flat_map(Page::link_urls);
     let bodies = source.pages.iter().filter_map(|page| Some(&page.body.as_ref()?.template));
     urls.chain(bodies).flat_map(|template| template.parts()).any(|part| matches!(part, Part::Carry(n) if n == name))
 }
