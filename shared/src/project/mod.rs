@@ -60,6 +60,7 @@ mod toml_tree;
 mod trailer;
 mod var_encoding;
 mod vars;
+mod window_edges;
 mod xpath;
 
 use std::collections::HashMap;
