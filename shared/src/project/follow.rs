@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::meta::Meta;
+use super::names;
 use super::problem::Place;
 use super::rows::Rows;
 use super::selector::{self, Find, Selector};
@@ -63,7 +64,7 @@ impl Follow {
 
 fn carry(node: &Node) -> Option<BTreeMap<String, Selector>> {
     let read = |(name, node): &(&str, Node)| {
-        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')) {
+        if !names::is_word(name) {
             return node.fail("name a carried value in letters, digits, `_` and `-`");
         }
         Some(((*name).to_owned(), Selector::read(node)?))

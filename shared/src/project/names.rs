@@ -10,6 +10,11 @@ const CREEL_COLUMNS: [&str; 9] =
     ["_url", "_fetched_at", "_status", "_raw_key", "_run_id", "_parser_version", "_flags", "_valid_from", "_valid_to"];
 const INTERNAL_PREFIX: &str = "_creel";
 
+/// Letters, digits, `_` and `-`, as a source, a var or a carried value is named.
+pub(super) fn is_word(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
+}
+
 fn check_any(name: &str, max_bytes: usize) -> Result<(), String> {
     if name.trim().is_empty() || name.contains(char::is_control) {
         Err("a name cannot be blank or hold control characters".to_owned())
@@ -25,7 +30,7 @@ pub(super) fn check_source(name: &str) -> Result<(), String> {
     let lower = name.to_lowercase();
     if SCHEMAS_IN_USE.contains(&lower.as_str()) || lower.starts_with("pg_") {
         Err(format!("a source cannot be called `{name}`, because that schema is reserved; rename the file"))
-    } else if name.starts_with('-') || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')) {
+    } else if name.starts_with('-') || !is_word(name) {
         Err("a source is named by its file, in letters, digits, `_` and an inner `-`; rename the file".to_owned())
     } else {
         Ok(())

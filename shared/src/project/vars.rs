@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+use super::names;
 use super::problem::Problem;
 use super::toml_file::{Literal, Node};
 use crate::text::{excerpt, suggestion};
@@ -25,7 +26,7 @@ pub(super) fn read(root: &Node) -> Option<Vars> {
     for (name, node) in &declared {
         if matches!(*name, "extends" | "without") {
             node.report("this belongs at the top of the file, above [vars]");
-        } else if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')) {
+        } else if !names::is_word(name) {
             node.report("name a var in letters, digits, `_` and `-`");
         }
         reading.value(name, node);
