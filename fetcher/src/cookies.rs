@@ -1,11 +1,13 @@
 //! The cookies of one run, kept and sent as a browser would. They live in memory alone.
 
 use std::cmp::Reverse;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use cookie_store::CookieStore;
 use reqwest::header::{HeaderMap, HeaderValue, SET_COOKIE};
 use url::Url;
+
+use crate::host::locked;
 
 #[derive(Default)]
 pub(crate) struct Cookies(Mutex<CookieStore>);
@@ -14,17 +16,13 @@ impl Cookies {
     pub fn keep(&self, url: &Url, headers: &HeaderMap) {
         for line in headers.get_all(SET_COOKIE) {
             // A browser ignores a cookie that is malformed or is for another domain.
-            let _ = self
-                .0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .parse(&String::from_utf8_lossy(line.as_bytes()), url);
+            let _ = locked(&self.0).parse(&String::from_utf8_lossy(line.as_bytes()), url);
         }
     }
 
     /// The `Cookie` header for `url`. A cookie that the site has set replaces one of the same name in `declared`.
     pub fn header(&self, url: &Url, declared: Option<&HeaderValue>) -> Option<HeaderValue> {
-        let store = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let store = locked(&self.0);
         let mut cookies = store.matches(url);
         // Servers take the first of a name, which RFC 6265 makes the one with the longest path.
         cookies.sort_by_key(|cookie| (Reverse(cookie.path.len()), cookie.name()));

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use creel_shared::reading::Inherited;
 use creel_shared::response::{Fetch, RequestId};
 use futures::{StreamExt, TryStreamExt, future};
 
 use crate::discovery::Discovery;
+use crate::host::locked;
 use crate::hosts::Hosts;
 use crate::share::Division;
 use crate::{Crawl, FetchError};
@@ -57,10 +58,9 @@ pub(crate) async fn restore(
     discovery.add_starts(crawl.window.as_ref());
 
     let in_flight = if reads_parents { 1 } else { archive.reads_in_flight() };
-    let inherited: std::sync::Mutex<HashMap<RequestId, Inherited>> = std::sync::Mutex::default();
-    let inherited = || inherited.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let inherited: Mutex<HashMap<RequestId, Inherited>> = Mutex::default();
     let read = |(_, fetch): (u32, Fetch)| {
-        let from_parent = inherited().remove(&fetch.request.id()).unwrap_or_default();
+        let from_parent = locked(&inherited).remove(&fetch.request.id()).unwrap_or_default();
         async move { Ok((archive.read_page(reader, &fetch, from_parent).await, fetch)) }
     };
     let with_links = archive.lines_in(*run, with_links.into_iter());
@@ -77,7 +77,7 @@ pub(crate) async fn restore(
         let parent = Some(Arc::new(fetch.request.url));
         for link in reading.links().iter().filter(|_| reads_parents) {
             let from_parent = || Inherited { parent: parent.clone(), carry: link.carry.clone() };
-            inherited().entry(link.request.id()).or_insert_with(from_parent);
+            locked(&inherited).entry(link.request.id()).or_insert_with(from_parent);
         }
     }
     Ok(past)
