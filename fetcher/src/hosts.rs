@@ -176,8 +176,8 @@ impl Hosts {
     pub fn note_reading(&self, fetch: &Fetch, reading: &Reading) {
         let (Some(host), Some(response)) = (self.of(fetch.final_url()), fetch.response()) else { return };
         match (reading, response.status) {
-            // It was skipped by `revisit`, so the host has said nothing.
-            _ if fetch.attempt == 0 => {}
+            // The host has said nothing.
+            _ if fetch.was_skipped() => {}
             // That was counted when it arrived.
             (_, 429) => {}
             (Reading::NotOk { verdict: Verdict::Blocked, .. }, _) => host.blocked(),

@@ -11,7 +11,7 @@ use crate::archive::ContentHash;
 use crate::payload::{BUFFER, Payload, Spool};
 use crate::secret::shown;
 
-/// A URL has no relative form, so the project's folder is the host `.`, and a step above it is kept from being resolved.
+/// A URL has no relative form, so the project's folder is the host `.`, and a step above it is left unresolved.
 const IN_PROJECT: &str = "file://./";
 const UP: [&str; 2] = ["../", "..%2F"];
 

@@ -1,7 +1,7 @@
 //! A response's bytes, which a reader may go through more than once.
 //!
-//! A large body stays compressed or in a file, so memory does not grow with it. Reading one gives all of its bytes or an
-//! error, never fewer.
+//! A large body stays compressed or in a file, so memory does not grow with it. Reading one gives all of its bytes or
+//! an error, never fewer.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};

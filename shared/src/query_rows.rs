@@ -1,6 +1,6 @@
 //! A query's rows as the archive keeps them. This is a stored format: members may be added, never changed.
 //!
-//! It is JSON Lines: a [`Head`], an array of [`Cell`]s for each row, and a [`Tail`]. A body without its tail is not whole.
+//! It is JSON Lines: a [`Head`], an array of [`Cell`]s for each row, and a [`Tail`]. Without its tail it is not whole.
 
 use std::borrow::Cow;
 

@@ -24,7 +24,7 @@ impl RunId {
         Self { start: Timestamp::from_second(start.as_second()).unwrap_or(start), sequence: 1 }
     }
 
-    /// The first id at `start` that sorts after every id of that second which is `taken`.
+    /// The first id, from the second of `start` on, that is not `taken`.
     pub fn free_at(start: Timestamp, taken: impl Fn(RunId) -> bool) -> Self {
         let mut id = Self::first_at(start);
         while taken(id) {

@@ -1,4 +1,4 @@
-//! A store in a local folder. An object is durable once a later durable write returns.
+//! A store in a local folder. A body is durable once a later [`Folder::sync`] returns.
 
 use std::fs::{File, Permissions};
 use std::io::{self, Read};

@@ -75,7 +75,7 @@ impl Settings {
     }
 }
 
-/// Is given a value, and the same with placeholders for its secrets.
+/// Takes a value, and the same value with placeholders for its secrets.
 type Parse<T> = fn(&str, &str) -> Result<T, &'static str>;
 
 fn database_url(text: &str, _: &str) -> Result<DatabaseUrl, &'static str> {

@@ -124,8 +124,8 @@ impl Template {
         self.0.iter().any(|part| matches!(part, Part::Secret(_)))
     }
 
-    /// Fills in a link's values and the window, and leaves each secret as its placeholder. `encode` is given each value and
-    /// the text before it. Nothing, if a value is absent.
+    /// Fills in a link's values and the window, and leaves each secret as its placeholder. `encode` is given each
+    /// value and the text before it. Nothing, if a value is absent.
     pub fn fill(&self, given: Given, encode: impl Fn(&str, &str) -> String) -> Option<String> {
         let (Given { value, carry, span }, mut filled) = (given, String::new());
         for part in &self.0 {

@@ -14,7 +14,7 @@ use crate::project::{AuthKind, Part, Problems, Source, Template};
 /// A path keeps these, since some APIs do not decode a token such as `123:abc` there.
 const IN_PATH: &AsciiSet = &RESERVED.remove(b':').remove(b'@');
 
-/// What a placeholder stands in.
+/// What a secret, a var or a scraped value is written into, which decides how it is encoded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Context {
     Path,

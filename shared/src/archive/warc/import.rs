@@ -113,7 +113,7 @@ impl<'a> Import<'a> {
         for revisit in &run.revisits {
             match self.originals.resolve(revisit) {
                 Outcome::Response(Response { status, hash, .. }) => digest.add_text(&format!("{status} {hash}")),
-                Outcome::Error(_) | Outcome::Disallowed { reason: _, .. } => digest.add_text("failed"),
+                Outcome::Error(_) | Outcome::Disallowed { .. } => digest.add_text("failed"),
             }
         }
         digest.0
