@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use creel_derived::Layers;
-use creel_loader::Loader;
 use creel_loader::cluster::Cluster;
+use creel_loader::{Loader, Warehouse};
 use creel_parser::Parser;
 use creel_shared::archive::Archive;
 use creel_shared::project::{self, DatabaseUrl, Problem, Problems, Settings, Source};
@@ -55,6 +55,11 @@ pub async fn database(settings: &Settings) -> Result<DatabaseUrl> {
         Some(url) => Ok(url.clone()),
         None => Ok(Cluster::at(&settings.state_dir).start().await?),
     }
+}
+
+/// A connection that may write, with schema `creel` made or upgraded.
+pub async fn warehouse(settings: &Settings) -> Result<Warehouse> {
+    Ok(Warehouse::open(&database(settings).await?).await?)
 }
 
 impl Project {

@@ -1,7 +1,6 @@
 //! `creel ack`.
 
 use anyhow::Result;
-use creel_loader::Warehouse;
 use creel_monitor::alerts::{self, Acknowledged};
 use creel_shared::archive::Decision;
 use creel_shared::text::excerpt;
@@ -24,7 +23,7 @@ pub async fn run(console: &Console, Ack { incident, note }: Ack) -> Result<Exit>
     let unknown =
         || Usage(format!("no incident has the number {}; `{status}` shows the open ones", excerpt(&incident)));
     let id = incident.trim().trim_start_matches('#').parse().map_err(|_| unknown())?;
-    let mut warehouse = Warehouse::open(&project::database(&project::settings()?).await?).await?;
+    let mut warehouse = project::warehouse(&project::settings()?).await?;
     let found = alerts::acknowledge(&mut warehouse.db, id, &Decision::user(), note.as_deref()).await?;
     let Acknowledged { record, is_news } = found.ok_or_else(unknown)?;
     let text = |column: &str| record[column].as_str().unwrap_or_default();

@@ -3,7 +3,6 @@
 mod round;
 
 use anyhow::Result;
-use creel_loader::Warehouse;
 use creel_monitor::checks::{self, Outcome, Recorded, Status};
 use creel_shared::project::{Settings, Source};
 use creel_shared::text::counted;
@@ -13,7 +12,7 @@ pub use self::round::{Occasion, Part, Round, line};
 use crate::alerting;
 use crate::console::Console;
 use crate::exit::{Exit, Usage};
-use crate::project::{self, Project, Ready};
+use crate::project::{Project, Ready};
 use crate::stop::Stop;
 
 #[derive(Debug, clap::Args)]
@@ -101,8 +100,4 @@ fn tally(source: &Source, outcomes: &[Outcome]) -> String {
     let found = [Status::Pass, Status::Fail, Status::NoData].into_iter().filter(|status| count(*status) > 0);
     let found = Vec::from_iter(found.map(|status| format!("{} {status}", count(status))));
     format!("{}: {}: {}", source.name, counted(outcomes.len(), "check"), found.join(", "))
-}
-
-async fn warehouse(settings: &Settings) -> Result<Warehouse> {
-    Ok(Warehouse::open(&project::database(settings).await?).await?)
 }

@@ -11,8 +11,8 @@ use creel_shared::response::now;
 use creel_shared::text::{excerpt, printable};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::alerting;
 use crate::console::Console;
+use crate::{alerting, project};
 
 #[derive(Clone, Copy)]
 pub enum Occasion {
@@ -53,7 +53,7 @@ impl<'a> Round<'a> {
         Ok(Self {
             console,
             settings,
-            warehouse: super::warehouse(settings).await?,
+            warehouse: project::warehouse(settings).await?,
             occasion,
             took: SignedDuration::ZERO,
         })
@@ -69,7 +69,7 @@ impl<'a> Round<'a> {
         for check in part.of(source) {
             let outcome = checks::judge(self.db(), source, check, at).await;
             if outcome.status == Status::Fail && self.db().run("SELECT").await.is_err() {
-                self.warehouse = super::warehouse(self.settings).await?;
+                self.warehouse = project::warehouse(self.settings).await?;
             }
             outcomes.push(outcome);
         }

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use creel_derived::{Definition, DerivedError, Layers, Refresher, Standing};
-use creel_loader::Warehouse;
 use creel_shared::project::Settings;
 use jiff::Timestamp;
 
@@ -56,11 +55,11 @@ pub async fn pass(console: &Console, settings: &Settings, layers: &Layers, scope
 }
 
 async fn has_work(settings: &Settings) -> Result<bool> {
-    Ok(Refresher::has_work(&mut Warehouse::open(&project::database(settings).await?).await?).await?)
+    Ok(Refresher::has_work(&mut project::warehouse(settings).await?).await?)
 }
 
 async fn standings(settings: &Settings) -> Result<BTreeMap<String, Standing>> {
-    let mut warehouse = Warehouse::open(&project::database(settings).await?).await?;
+    let mut warehouse = project::warehouse(settings).await?;
     let all = Standing::all(&mut warehouse).await.map_err(fatal)?;
     Ok(all.into_iter().map(|standing| (standing.name.clone(), standing)).collect())
 }

@@ -73,7 +73,7 @@ pub struct Subjects {
 
 pub async fn run(console: &Console, command: RejectsCommand) -> Result<Exit> {
     let project = Project::open()?;
-    let warehouse = async || anyhow::Ok(Warehouse::open(&project::database(&project.settings).await?).await?);
+    let warehouse = || project::warehouse(&project.settings);
     match command {
         RejectsCommand::List(selection) => {
             let filter = selection.filter(&project)?;
