@@ -49,6 +49,16 @@ pub fn has_definitions() -> bool {
     !Layers::paths(here()).is_ok_and(|paths| paths.is_empty())
 }
 
+/// Whether the working folder has a project's folders, whatever they hold.
+pub fn is_here() -> bool {
+    ["sources", Layers::HOME].iter().any(|folder| Path::new(folder).is_dir())
+}
+
+/// If not, [`database`] would make a new one.
+pub fn may_have_database(settings: &Settings) -> bool {
+    settings.database.is_some() || settings.state_dir.exists()
+}
+
 /// The address of the warehouse, starting the private Postgres if the project has no other.
 pub async fn database(settings: &Settings) -> Result<DatabaseUrl> {
     match &settings.database {

@@ -85,7 +85,7 @@ pub async fn of_refreshes(settings: &Settings, tried: &[(&str, Option<String>)])
 /// Ends a command's checks, even where there were none or they could not reach the database.
 pub async fn after_checks<'a>(settings: &Settings, sources: impl Iterator<Item = &'a Source>) {
     // A database that was never made has no incidents.
-    if settings.database.is_some() || settings.state_dir.exists() {
+    if project::may_have_database(settings) {
         let seen = Vec::from_iter(sources.flat_map(still_watched));
         tell(settings, &seen, Overdue::Escalate, Some(outage(NO_SOURCE, "check"))).await;
     }

@@ -1,7 +1,6 @@
 //! `creel sql`.
 
 use std::io::IsTerminal;
-use std::path::Path;
 
 use anyhow::{Context, Result};
 use creel_loader::{Answer, Cell, Warehouse};
@@ -26,7 +25,7 @@ pub async fn run(console: &Console, query: Option<String>) -> Result<Exit> {
             .await?
             .context("cannot read the query")?,
     };
-    if settings.database.is_none() && !["sources", "derived"].iter().any(|folder| Path::new(folder).is_dir()) {
+    if settings.database.is_none() && !project::is_here() {
         tracing::warn!("this folder has no sources, so its database is a new one; -C DIR points at a project");
     }
     let mut warehouse = Warehouse::connect(&project::database(&settings).await?).await?;

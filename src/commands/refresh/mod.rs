@@ -40,7 +40,7 @@ pub async fn run(console: &Console, Refresh { names, full, verify }: Refresh) ->
     if layers.is_empty() {
         console.summary(&["there is nothing to refresh; write a SELECT in derived/NAME.sql".to_owned()])?;
         // A database that was never made has nothing to tidy.
-        if settings.database.is_none() && !settings.state_dir.exists() {
+        if !project::may_have_database(&settings) {
             return Ok(Exit::Success);
         }
     }

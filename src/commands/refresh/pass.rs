@@ -46,8 +46,7 @@ pub async fn pass(console: &Console, settings: &Settings, layers: &Layers, scope
     }
     alerting::of_refreshes(settings, &pass.tried).await;
     // A command typed in the wrong folder must not retire the tables of the right one.
-    let is_a_project = ["sources", "derived"].iter().any(|part| folder.join(part).is_dir());
-    for name in pass.refresher.tidy(&layers.names(), is_asked && is_a_project).await.map_err(fatal)? {
+    for name in pass.refresher.tidy(&layers.names(), is_asked && project::is_here()).await.map_err(fatal)? {
         pass.teller.retired(&name)?;
     }
     let next_times = layers.all().iter().filter_map(|table| Some((table.name.clone(), pass.next_time(table)?)));
