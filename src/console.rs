@@ -1,6 +1,6 @@
 //! Results, which go to stdout: as text that cannot steer a terminal, or as JSON Lines.
 
-use std::io::{ErrorKind, Result, Write};
+use std::io::{ErrorKind, IsTerminal, Result, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -30,6 +30,11 @@ impl Console {
 
     pub fn wants_records(&self) -> bool {
         self.json || self.relay.is_some()
+    }
+
+    /// Whether a person sees the summaries. Under cron or with `--json`, stderr may be all that anyone reads.
+    pub fn is_watched(&self) -> bool {
+        !self.json && std::io::stdout().is_terminal() && std::io::stderr().is_terminal()
     }
 
     /// A command for the user to type.

@@ -1,6 +1,5 @@
 //! `creel load`, and the telling of loaded runs, which `run` and `rejects exempt` share.
 
-use std::io::IsTerminal;
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
@@ -86,8 +85,7 @@ pub(super) async fn conclude(
     alerting::note_runs(reports);
     let exit = |report: &&RunReport| Exit::of_run(report, source);
     let Some(worst) = reports.iter().max_by_key(exit) else { return Ok(Exit::Success) };
-    // Under cron or with --json, stderr may be all that anyone reads. At a terminal the summary says it.
-    if console.json || !(std::io::stdout().is_terminal() && std::io::stderr().is_terminal()) {
+    if !console.is_watched() {
         for (report, why) in reports.iter().filter_map(|report| Some((report, report.error()?))) {
             tracing::warn!(source = source.name, run = %report.id, status = %report.status, "{}", printable(&why));
         }

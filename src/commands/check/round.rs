@@ -1,7 +1,5 @@
 //! Live checks: they are judged now, recorded, told and alerted on, whatever called for them.
 
-use std::io::IsTerminal;
-
 use anyhow::Result;
 use creel_loader::Warehouse;
 use creel_loader::db::Db;
@@ -112,12 +110,10 @@ impl<'a> Round<'a> {
 }
 
 fn tell<'a>(console: &Console, tally: Option<String>, news: impl Iterator<Item = &'a Outcome>) -> std::io::Result<()> {
-    // Under cron or with --json, stderr may be all that anyone reads.
-    let is_watched = !console.json && std::io::stdout().is_terminal() && std::io::stderr().is_terminal();
     let mut lines = Vec::from_iter(tally);
     for outcome in news {
         let Outcome { source, name, severity, status, reason, .. } = outcome;
-        if *status == Status::Fail && !is_watched {
+        if *status == Status::Fail && !console.is_watched() {
             tracing::warn!(source, check = name, %severity, "a check failed: {}", printable(reason));
         }
         lines.push(line(outcome));
