@@ -1,7 +1,7 @@
 //! The progress bar, which is drawn only where stderr is a terminal.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
@@ -28,6 +28,11 @@ pub fn suspend<T>(write: impl FnOnce() -> T) -> T {
         Some(screen) => screen.suspend(write),
         None => write(),
     }
+}
+
+/// Counts the pages that `work` reads from the archive, whose total is not known.
+pub fn replaying<T>(label: String, pages: Arc<AtomicU64>, work: impl Future<Output = T>) -> impl Future<Output = T> {
+    during(label, move || (pages.load(Ordering::Relaxed), None), work)
 }
 
 /// Shows a bar while `work` goes on. `pages` gives how many are done and, where it is known, of how many.

@@ -1,7 +1,5 @@
 //! `creel load`, and the telling of loaded runs, which `run` and `rejects exempt` share.
 
-use std::sync::atomic::Ordering;
-
 use anyhow::Result;
 use creel_loader::{LoadError, Loaded, Loader, Refusal, Rejudge, RunReport, field_list};
 use creel_shared::project::{Load, Source};
@@ -70,8 +68,7 @@ async fn tell(console: &Console, ready: &Ready, loader: &mut Loader, loaded: &Lo
 }
 
 pub(super) async fn with_progress(source: &Source, loader: &mut Loader, rejudge: Rejudge) -> Result<Loaded, LoadError> {
-    let pages = loader.pages_replayed();
-    progress::during(source.name.clone(), || (pages.load(Ordering::Relaxed), None), loader.load(rejudge)).await
+    progress::replaying(source.name.clone(), loader.pages_replayed(), loader.load(rejudge)).await
 }
 
 /// Prints what became of some runs and what to do next, and gives their exit.

@@ -1,7 +1,5 @@
 //! `creel reparse`.
 
-use std::sync::atomic::Ordering;
-
 use anyhow::Result;
 use creel_loader::{Loader, Rebuilt, Refusal, Reparse, Status};
 use creel_shared::project::Source;
@@ -50,9 +48,7 @@ pub async fn with(
     options: Reparse,
 ) -> Result<Exit> {
     let (source, name, Reparse { start, dry_run, accept }) = (&ready.source, &ready.source.name, options);
-    let pages = loader.pages_replayed();
-    let replay = loader.reparse(options);
-    let rebuilt = match progress::during(name.to_owned(), || (pages.load(Ordering::Relaxed), None), replay).await {
+    let rebuilt = match progress::replaying(name.to_owned(), loader.pages_replayed(), loader.reparse(options)).await {
         Ok(rebuilt) => rebuilt,
         Err(error) => {
             if !dry_run {

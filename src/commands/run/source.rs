@@ -4,7 +4,6 @@
 //! run is archived, and a later command loads it.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 use creel_fetcher::{Crawl, Drops, Progress};
@@ -152,8 +151,7 @@ impl Run<'_> {
                 None => {
                     let pages = loader.pages_replayed();
                     let restaged = stop.or(loader.restage(run, &mut end));
-                    progress::during(ready.source.name.clone(), || (pages.load(Ordering::Relaxed), None), restaged)
-                        .await?
+                    progress::replaying(ready.source.name.clone(), pages, restaged).await?
                 }
             };
             if may_publish && run.is_newest {
