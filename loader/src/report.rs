@@ -6,7 +6,7 @@ use creel_shared::project::{Column, Share};
 use creel_shared::reading::Reason;
 use creel_shared::run_id::RunId;
 use creel_shared::text::counted;
-use creel_shared::window::{Mark, Window};
+use creel_shared::window::{Mark, Pass, Window};
 use serde::{Deserialize, Serialize};
 
 use crate::{Fields, Status, Trip};
@@ -66,6 +66,10 @@ impl RunReport {
     pub fn new_fields(&self) -> impl Iterator<Item = (&str, &[String])> {
         let tables = self.tables.iter().filter(|table| self.status.is_published() && !table.fields.new.is_empty());
         tables.map(|table| (&*table.name, &*table.fields.new))
+    }
+
+    pub fn is_a_full_pass(&self) -> bool {
+        self.window.as_ref().is_some_and(|window| window.pass == Pass::Full)
     }
 
     /// Whether its counts say all that there is to say.
@@ -145,6 +149,11 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// The rows that came, changed or went. In a full pass, they are what the steps had missed.
+    pub fn changed(&self) -> u64 {
+        self.inserted + self.updated + self.deleted
+    }
+
     fn plus(self, other: &Self) -> Self {
         Self {
             read: self.read + other.read,

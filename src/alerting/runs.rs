@@ -5,7 +5,6 @@ use creel_monitor::alerts::{Finding, Kind, Observation};
 use creel_shared::project::{Severity, Source};
 use creel_shared::response::now;
 use creel_shared::text::counted;
-use creel_shared::window::Pass;
 
 use crate::console::shell_word;
 use crate::exit::Exit;
@@ -90,13 +89,12 @@ pub fn discoveries(source: &Source, report: &RunReport) -> Vec<Observation> {
         let finding = Finding::new(name, &subject, Kind::NewFields, Severity::P3, "parse", &reparse);
         Observation::Notice(Finding { run_id: run_id.clone(), reason, ..finding })
     }));
-    if !report.status.is_published() || report.window.as_ref().is_none_or(|window| window.pass != Pass::Full) {
+    if !report.status.is_published() || !report.is_a_full_pass() {
         return seen;
     }
-    let missed = |counts: Counts| counts.inserted + counts.updated + counts.deleted;
-    let rows = missed(report.rows());
+    let rows = report.rows().changed();
     if rows > 0 {
-        let samples = report.tables.iter().filter(|table| missed(table.counts) > 0).map(|table| {
+        let samples = report.tables.iter().filter(|table| table.counts.changed() > 0).map(|table| {
             let Counts { inserted, updated, deleted, .. } = table.counts;
             format!("{}: {inserted} new, {updated} changed, {deleted} removed", table.name)
         });

@@ -5,7 +5,6 @@ use creel_loader::{LoadError, Loaded, Loader, Refusal, Rejudge, RunReport, field
 use creel_shared::project::{Load, Source};
 use creel_shared::run_id::RunId;
 use creel_shared::text::{counted, printable};
-use creel_shared::window::Pass;
 
 use crate::alerting::{self, Watch};
 use crate::console::Console;
@@ -99,10 +98,8 @@ pub(super) async fn conclude(
 }
 
 pub(super) fn log_findings(source: &Source, report: &RunReport) {
-    let (rows, is_a_full_pass) =
-        (report.rows(), report.window.as_ref().is_some_and(|window| window.pass == Pass::Full));
-    let missed = rows.inserted + rows.updated + rows.deleted;
-    if is_a_full_pass && missed > 0 {
+    let missed = report.rows().changed();
+    if report.is_a_full_pass() && missed > 0 {
         tracing::warn!(source = source.name, run = %report.id, "the steps had missed {}", counted(missed, "row"));
     }
     for (table, fields) in report.new_fields() {

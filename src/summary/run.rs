@@ -31,9 +31,9 @@ pub fn in_brief(source: &Source, report: &RunReport) -> String {
 
 fn window_lines(report: &RunReport) -> Vec<String> {
     let Some(window) = &report.window else { return Vec::new() };
-    let Counts { inserted, updated, deleted, .. } = report.rows();
-    let mended = nonzero(&[(inserted, "new"), (updated, "changed"), (deleted, "removed")]);
-    let what = match (window.pass, inserted + updated + deleted) {
+    let counts = report.rows();
+    let mended = nonzero(&[(counts.inserted, "new"), (counts.updated, "changed"), (counts.deleted, "removed")]);
+    let what = match (window.pass, counts.changed()) {
         (Pass::Step, _) => detail("window", &window.span),
         _ if !report.status.is_published() => detail("full pass", &window.span),
         (_, 0) => detail("full pass", format!("{}; the steps had missed no row", window.span)),
