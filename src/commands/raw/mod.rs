@@ -1,10 +1,11 @@
 //! `creel raw`: the archive itself. Only `import` writes to it, or needs a database.
 
-pub mod cat;
+mod cat;
 mod export;
 mod import;
 mod ls;
 mod verify;
+pub mod wanted;
 
 use anyhow::Result;
 use clap::Subcommand;

@@ -6,18 +6,18 @@ use std::path::Path;
 use std::pin::pin;
 
 use anyhow::{Context, Result, ensure};
-use creel_shared::archive::{Archive, RawKey};
+use creel_shared::archive::Archive;
 use creel_shared::payload::Payload;
 use creel_shared::project::Source;
 use creel_shared::reading::{Carry, Inherited};
-use creel_shared::response::{Fetch, Outcome, Request};
+use creel_shared::response::{Fetch, Outcome};
 use creel_shared::run_id::RunId;
-use creel_shared::secret::{Scrubber, Vault, shown, url_with_placeholders};
+use creel_shared::secret::{Scrubber, Vault, shown};
 use creel_shared::text::excerpt;
 use futures::TryStreamExt;
 
 use super::fixture::{self, FOLDER, Fetched, Fixture};
-use crate::commands::raw::cat;
+use crate::commands::raw::wanted::Wanted;
 use crate::commands::try_page::bench::Bench;
 use crate::console::Console;
 use crate::exit::Usage;
@@ -35,7 +35,8 @@ pub async fn add(
 ) -> Result<Fixture> {
     let source = &*bench.source;
     let archive = Archive::at(&project::settings()?.store, &source.name)?;
-    let (run, mut fetch) = find(&archive, wanted).await?.with_context(|| {
+    let runs = archive.runs().await?;
+    let (run, mut fetch) = Wanted::parse(wanted)?.latest(&archive, runs).await?.with_context(|| {
         let ls = console.command(&format!("raw ls {}", source.name));
         format!("the archive of {} has no such response; `{ls}` lists what there is", source.name)
     })?;
@@ -64,20 +65,6 @@ pub async fn add(
         );
     }
     Ok(fixture)
-}
-
-async fn find(archive: &Archive, wanted: &str) -> Result<Option<(RunId, Fetch)>> {
-    let runs = archive.runs().await?;
-    match (wanted.parse::<RawKey>(), url_with_placeholders(wanted)) {
-        (Ok(key), _) => {
-            cat::latest(archive, runs, |fetch| fetch.response().is_some_and(|got| got.raw_key == key)).await
-        }
-        (_, Ok(url)) => {
-            let url = Request::get(url).url;
-            cat::latest(archive, runs, |fetch| cat::is_at(fetch, &url)).await
-        }
-        (Err(hint), _) => Err(Usage(format!("{} is neither a URL nor a raw key; {hint}", excerpt(wanted))).into()),
-    }
 }
 
 /// The archive does not keep carried values, so the pages before this one are read for them.
