@@ -3,7 +3,7 @@
 use creel_shared::project::Schedule;
 use jiff::{SignedDuration, Timestamp};
 
-use super::turn::Outcome;
+use super::outcome::Outcome;
 
 const LONGEST_PAUSE_IF_BUSY: i64 = 30;
 const LONGEST_PAUSE_IN_AN_OUTAGE: i64 = 300;

@@ -15,7 +15,7 @@ use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::files::Files;
-use super::turn::{Outcome, on_its_own_thread};
+use super::outcome::{Outcome, on_its_own_thread};
 use crate::alerting;
 use crate::commands::check::{Occasion, Part, Round};
 use crate::console::Console;

@@ -7,6 +7,7 @@
 mod alarm;
 mod checking;
 mod files;
+mod outcome;
 mod owed;
 mod turn;
 mod upkeep;
@@ -25,7 +26,8 @@ use jiff::{SignedDuration, Timestamp};
 use self::alarm::Alarm;
 use self::checking::Checking;
 use self::files::Files;
-use self::turn::{Outcome, Turn};
+use self::outcome::Outcome;
+use self::turn::Turn;
 use self::upkeep::Upkeep;
 use crate::alerting;
 use crate::console::Console;
@@ -91,7 +93,7 @@ pub async fn run(console: &Console, stop: &Stop, jobs: NonZeroUsize) -> Result<E
             Some((outcome, passed)) = refreshes.next() => {
                 upkeep.following().for_each(|path| scheduler.checking.note_refresh(path, now));
                 let is_news = upkeep.end_turn(&outcome, passed, Timestamp::now());
-                tell(outcome, is_news);
+                outcome.tell(is_news);
             }
             Some(ended) = checks.next() => scheduler.checking.end_turn(ended),
             () = tokio::time::sleep(until_next_second().min(until_due)) => {}
@@ -178,15 +180,6 @@ impl Scheduler<'_> {
     fn end_turn(&mut self, path: &str, outcome: Outcome) {
         self.running.remove(path);
         let is_news = self.alarms.get_mut(path).is_none_or(|alarm| alarm.end_turn(&outcome, Timestamp::now()));
-        tell(outcome, is_news);
-    }
-}
-
-fn tell(outcome: Outcome, is_news: bool) {
-    match outcome {
-        Outcome::Failed(error) => drop(Exit::report(&error)),
-        Outcome::Outage(error) if is_news => drop(Exit::report(&error)),
-        Outcome::Busy(name) if is_news => tracing::warn!("{name} is held by another command, and waits for it"),
-        Outcome::Done | Outcome::Outage(_) | Outcome::Busy(_) => {}
+        outcome.tell(is_news);
     }
 }

@@ -5,18 +5,16 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
-use creel_fetcher::FetchError;
-use creel_loader::cluster::ClusterError;
+use anyhow::Result;
 use creel_loader::{Answer, LoadError, Rejudge, Warehouse};
-use creel_shared::archive::{Archive, ArchiveError, Command};
+use creel_shared::archive::{Archive, Command};
 use creel_shared::project::{Schedule, Settings};
 use creel_shared::response::now;
 use creel_shared::secret::Vault;
 use creel_shared::steps::{Backfill, Planner};
 use tokio::runtime::Handle;
-use tokio::sync::oneshot;
 
+use super::outcome::{Outcome, on_its_own_thread};
 use super::owed::is_owed;
 use crate::alerting::{self, Pulse, Watch};
 use crate::commands::load;
@@ -26,26 +24,12 @@ use crate::exit::Exit;
 use crate::project::{self, Project, Ready};
 use crate::stop::Stop;
 
-/// As much as `creel run` has, on the main thread.
-const STACK: usize = 8 << 20;
-
 pub struct Turn {
     pub console: Console,
     pub stop: Stop,
     pub settings: Arc<Settings>,
     pub ready: Ready,
     pub schedule: Schedule,
-}
-
-pub enum Outcome {
-    /// Whatever became of the run, it has been told.
-    Done,
-    /// Another command holds the source of this name.
-    Busy(String),
-    /// The database or the store failed, and may soon be back.
-    Outage(anyhow::Error),
-    /// Trying again before the next time would only trouble the site.
-    Failed(anyhow::Error),
 }
 
 impl Turn {
@@ -126,56 +110,5 @@ impl Turn {
             tracing::info!(source = ready.source.name, "up to date");
         }
         Ok(exit)
-    }
-}
-
-impl Outcome {
-    pub fn of(error: anyhow::Error, name: &str) -> Self {
-        let of_store = match (error.downcast_ref(), error.downcast_ref()) {
-            (Some(LoadError::Busy { .. }), _) => return Self::Busy(name.to_owned()),
-            (Some(LoadError::Archive(error)), _) | (_, Some(FetchError::Archive(error))) => Some(error),
-            _ => error.downcast_ref(),
-        };
-        let is_outage = error.is::<ClusterError>()
-            || matches!(of_store, Some(ArchiveError::Unusable { .. } | ArchiveError::Store { .. }))
-            || matches!(
-                error.downcast_ref(),
-                Some(
-                    LoadError::Connect { .. }
-                        | LoadError::Unsuitable { .. }
-                        | LoadError::Database { .. }
-                        | LoadError::Table { .. }
-                )
-            );
-        match is_outage {
-            true => Self::Outage(error.context(format!("{name} will be tried again"))),
-            false => Self::Failed(error.context(format!("{name} waits for its next time"))),
-        }
-    }
-}
-
-pub fn on_its_own_thread(
-    name: String,
-    work: impl FnOnce() -> Outcome + Send + 'static,
-) -> impl Future<Output = Outcome> {
-    let (send, outcome) = oneshot::channel();
-    let thread = std::thread::Builder::new().name(name.clone()).stack_size(STACK).spawn(|| drop(send.send(work())));
-    async move {
-        match (thread, outcome.await) {
-            (_, Ok(outcome)) => outcome,
-            (Ok(_), Err(_)) => Outcome::Failed(anyhow!("{name} waits for its next time: its run met a bug in creel")),
-            (Err(error), _) => Outcome::Outage(anyhow!("{name} will be tried again: cannot start a thread: {error}")),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_panic_fails_its_turn_alone() {
-        let outcome = on_its_own_thread("shop".to_owned(), || unreachable!("a bug")).await;
-        assert!(matches!(outcome, Outcome::Failed(error) if error.to_string().starts_with("shop waits")));
     }
 }

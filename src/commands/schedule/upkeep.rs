@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 
 use super::alarm::Alarm;
 use super::files::Files;
-use super::turn::{Outcome, on_its_own_thread};
+use super::outcome::{Outcome, on_its_own_thread};
 use crate::commands::refresh::{Occasion, Passed, Scope, pass};
 use crate::console::Console;
 use crate::stop::Stop;
