@@ -14,7 +14,7 @@ use crate::catalog::{Relation, members};
 use crate::ledger;
 use crate::locks::briefly;
 use crate::plan::Col;
-use crate::scratch::{allow_deletes, listed};
+use crate::sql::{allow_deletes, listed};
 
 const EVENTS: [(&str, &str); 4] = [
     ("INSERT", "REFERENCING NEW TABLE AS _creel_come"),

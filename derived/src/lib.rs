@@ -21,6 +21,7 @@ mod plan;
 mod refresh;
 mod refresher;
 mod scratch;
+mod sql;
 mod tidy;
 mod upkeep;
 

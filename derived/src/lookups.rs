@@ -12,7 +12,7 @@ use crate::ledger;
 use crate::locks::briefly;
 use crate::output::SCHEMA;
 use crate::plan::{Function, NodeId, Operator, Origin, Plan};
-use crate::scratch::short_hash;
+use crate::sql::short_hash;
 use crate::upkeep::state_table;
 
 /// A scan of a smaller table takes under a millisecond.

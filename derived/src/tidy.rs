@@ -9,7 +9,7 @@ use crate::capture::{self, log_table};
 use crate::error::cause;
 use crate::locks::briefly;
 use crate::output::identity;
-use crate::scratch::listed;
+use crate::sql::listed;
 use crate::upkeep::drop_states;
 
 /// Each refresh scans its logs, so one that held this many rows is not left for autovacuum to shrink.

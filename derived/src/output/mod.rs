@@ -13,7 +13,8 @@ pub use self::verify::Difference;
 use crate::catalog::Column;
 use crate::ledger;
 use crate::plan::Col;
-use crate::scratch::{Scratch, allow_deletes, hash, listed, short_hash, spelling};
+use crate::scratch::Scratch;
+use crate::sql::{allow_deletes, hash, listed, short_hash, spelling};
 
 pub(crate) const SCHEMA: &str = "derived";
 const ROWS_INDEX: &str = "_creel_rows_";

@@ -10,7 +10,7 @@ use creel_loader::{LoadError, catalog};
 use super::{Output, SCHEMA, index, table};
 use crate::catalog::Column;
 use crate::error::cause;
-use crate::scratch::listed;
+use crate::sql::listed;
 
 /// A statement that waits for a lock makes every new reader wait behind it.
 const LOCK_TIMEOUT: &str = "SET LOCAL lock_timeout = '60s'";

@@ -4,7 +4,7 @@ use creel_loader::db::{Db, Result};
 use serde::Deserialize;
 
 use super::{Output, table};
-use crate::scratch::listed;
+use crate::sql::listed;
 
 const EXAMPLES: usize = 3;
 const EXAMPLE_CHARS: usize = 200;

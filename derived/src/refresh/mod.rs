@@ -20,7 +20,8 @@ use crate::ledger::{Entry, Kept, Mode};
 use crate::output::{self, Difference, Output, SCHEMA, Written, identity};
 use crate::plan::Plan;
 use crate::refresher::{Examined, Refreshed, Request};
-use crate::scratch::{Scratch, listed};
+use crate::scratch::Scratch;
+use crate::sql::listed;
 use crate::upkeep::{Upkeep, drop_states};
 use crate::{DerivedError, locks, lookups};
 

@@ -8,7 +8,7 @@ use crate::error::cause;
 use crate::ledger::{Kept, Mode};
 use crate::plan::Plan;
 use crate::refresher::{Examined, Request};
-use crate::scratch::union;
+use crate::sql::union;
 
 /// Fewer logged rows than this are never a large change, however small their tables.
 const SMALL_CHANGE: u64 = 5_000;

@@ -6,7 +6,8 @@ use super::state::group_by;
 use super::{Change, Upkeep, state_table};
 use crate::catalog::Column;
 use crate::plan::{Aggregate, Col, Function, Group, NodeId};
-use crate::scratch::{Scratch, listed, spelling, union};
+use crate::scratch::Scratch;
+use crate::sql::{listed, spelling, union};
 
 /// A numeric sum has as many decimals as the longest of its terms, and must lose them when that term goes. So a group
 /// counts its terms of each scale, all in one number that gives each count this many digits.

@@ -7,7 +7,8 @@ use creel_loader::db::{Db, Result};
 
 use super::{Change, Upkeep};
 use crate::plan::{Join, NodeId};
-use crate::scratch::{Scratch, all_of, listed, union};
+use crate::scratch::Scratch;
+use crate::sql::{all_of, listed, union};
 
 impl Upkeep<'_> {
     pub(super) async fn advance_join(

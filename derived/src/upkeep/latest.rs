@@ -6,7 +6,8 @@ use creel_loader::db::{Db, Result};
 use super::state::group_by;
 use super::{Change, Upkeep, state_table};
 use crate::plan::{Latest, NodeId};
-use crate::scratch::{Scratch, listed, spelling, union};
+use crate::scratch::Scratch;
+use crate::sql::{listed, spelling, union};
 
 impl Upkeep<'_> {
     pub(super) async fn build_latest(&self, db: &mut Db, id: NodeId, latest: &Latest) -> Result<()> {

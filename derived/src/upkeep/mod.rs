@@ -18,7 +18,8 @@ pub(crate) use self::state::{drop_states, state_table};
 use crate::capture::Capture;
 use crate::catalog::{Column, Relation};
 use crate::plan::{Col, NodeId, Operator, Plan};
-use crate::scratch::{Scratch, listed};
+use crate::scratch::Scratch;
+use crate::sql::listed;
 
 pub(crate) struct Upkeep<'a> {
     plan: &'a Plan,

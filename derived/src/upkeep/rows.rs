@@ -5,7 +5,7 @@ use creel_loader::sql::Ident;
 use super::{Change, Upkeep, state_table};
 use crate::catalog::Attribute;
 use crate::plan::{Branch, NodeId, Operator, Term};
-use crate::scratch::{all_of, listed, union};
+use crate::sql::{all_of, listed, union};
 
 /// A wider union is read whole, or the statements would grow without bound.
 const MAX_PARTS: usize = 32;

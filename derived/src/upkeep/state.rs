@@ -8,7 +8,8 @@ use creel_loader::sql::literal;
 
 use super::{Change, Upkeep};
 use crate::plan::{Col, NodeId};
-use crate::scratch::{Scratch, all_of, allow_deletes, hash, listed, short_hash, union};
+use crate::scratch::Scratch;
+use crate::sql::{all_of, allow_deletes, hash, listed, short_hash, union};
 
 /// Each way for keys to be NULL takes a query of its own. Past this many, one scan is cheaper.
 const MAX_PATTERNS: usize = 8;
