@@ -3,13 +3,12 @@
 
 use creel_loader::catalog::LOOKUP_PREFIX;
 use creel_loader::db::{Db, Result};
-use creel_loader::sql::literal;
+use creel_loader::sql::{array, literal};
 
 use crate::capture::{self, log_table};
 use crate::error::cause;
 use crate::locks::briefly;
 use crate::output::identity;
-use crate::sql::listed;
 use crate::upkeep::drop_states;
 
 /// Each refresh scans its logs, so one that held this many rows is not left for autovacuum to shrink.
@@ -20,8 +19,8 @@ const BACKLOG_ROWS: u64 = 1_000_000;
 /// Stops keeping the tables that are not `defined`, of `project` or else of any, and gives their names.
 pub(crate) async fn retire(db: &mut Db, defined: &[&str], project: Option<&str>) -> Result<Vec<String>> {
     let gone = format!(
-        "SELECT name FROM creel._derived WHERE retired IS NULL AND name <> ALL (ARRAY[{}]::text[]) AND {} ORDER BY name",
-        listed(defined.iter().map(literal), []),
+        "SELECT name FROM creel._derived WHERE retired IS NULL AND name <> ALL ({}) AND {} ORDER BY name",
+        array(defined),
         project.map_or("true".to_owned(), |project| format!("project = {}", literal(project))),
     );
     let names = db.texts(gone).await?;

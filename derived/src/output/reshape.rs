@@ -4,13 +4,12 @@
 //! constraints, grants and comments on them are carried over.
 
 use creel_loader::db::{Db, Result};
-use creel_loader::sql::{Ident, literal};
+use creel_loader::sql::{Ident, array, literal};
 use creel_loader::{LoadError, catalog};
 
 use super::{Output, SCHEMA, index, table};
 use crate::catalog::Column;
 use crate::error::cause;
-use crate::sql::listed;
 
 /// A statement that waits for a lock makes every new reader wait behind it.
 const LOCK_TIMEOUT: &str = "SET LOCAL lock_timeout = '60s'";
@@ -66,12 +65,12 @@ impl Output<'_> {
 
     /// The statements that make again what would be dropped with these columns.
     async fn attachments(&self, db: &mut Db, replaced: &[&Column]) -> Result<Vec<String>> {
-        let (table, names) = (table(self.name), listed(replaced.iter().map(|column| literal(&column.name)), []));
+        let (table, names) = (table(self.name), array(replaced.iter().map(|column| &column.name)));
         let name = literal(&table);
         let mut statements = db
             .texts(format!(
                 "WITH replaced AS (
-                     SELECT * FROM pg_attribute WHERE attrelid = {name}::regclass AND attname = ANY (ARRAY[{names}]::text[])
+                     SELECT * FROM pg_attribute WHERE attrelid = {name}::regclass AND attname = ANY ({names})
                  ), attached AS (
                      SELECT classid, objid FROM pg_depend JOIN replaced ON (refobjid, refobjsubid) = (attrelid, attnum)
                      WHERE refclassid = 'pg_class'::regclass

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use crate::db::{Db, Result};
 use crate::layout::{Layout, Relations};
 use crate::ledger::Ledger;
-use crate::sql::{Columns, literal, sample};
+use crate::sql::{Columns, literal, sample, time};
 use crate::stage::{PAGES, SHELTERED, Tally};
 
 pub(crate) struct Merge<'a> {
@@ -165,7 +165,7 @@ impl Merge<'_> {
     }
 
     fn seen_at(&self) -> String {
-        format!("{}::timestamptz", literal(self.seen_at))
+        time(self.seen_at)
     }
 
     /// In the order of their keys, so that the key's index is filled page by page and need not fit in memory.

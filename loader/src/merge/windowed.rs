@@ -6,7 +6,7 @@ use creel_shared::window::{Edge, Pass};
 use super::Merge;
 use crate::db::{Db, Result};
 use crate::layout::Layout;
-use crate::sql::{Ident, literal};
+use crate::sql::{Ident, literal, time};
 use crate::stage::PAGES;
 
 impl Merge<'_> {
@@ -71,10 +71,8 @@ impl Merge<'_> {
         if self.layout.source.repeats_across_windows(self.layout.table) {
             return "true".to_owned();
         }
-        let (start, end) = (literal(start), literal(end));
-        let overlaps = self.is_from_a_run(&format!(
-            "(window_end <= {start}::timestamptz OR window_start >= {end}::timestamptz) IS NOT TRUE"
-        ));
+        let (start, end) = (time(start), time(end));
+        let overlaps = self.is_from_a_run(&format!("(window_end <= {start} OR window_start >= {end}) IS NOT TRUE"));
         // All of a query's windows go by one name, and are not one request.
         let query = self.layout.source.pages[self.layout.table.page].query.as_ref();
         let has_own_name = !query.is_some_and(|query| query.text.names_window());
@@ -87,7 +85,7 @@ impl Merge<'_> {
         let Layout { source, table, .. } = self.layout;
         match self.window.and_then(|window| window.span.times()) {
             Some((start, _)) if table.load == Load::Snapshot && source.is_windowed(table) => {
-                self.is_from_a_run(&format!("window_start < {}::timestamptz", literal(start)))
+                self.is_from_a_run(&format!("window_start < {}", time(start)))
             }
             _ => "false".to_owned(),
         }
