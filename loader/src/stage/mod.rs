@@ -1,6 +1,6 @@
 //! Staging: one run's pages, rows and rejects, streamed into temporary tables.
 //!
-//! Nothing here touches a table that anyone else can see, and no transaction stays open.
+//! Nothing here writes to a table that anyone else can see, and no transaction stays open.
 
 mod aside;
 mod batches;
@@ -13,6 +13,7 @@ mod records;
 mod scratch;
 mod seen_keys;
 mod stored;
+mod tables;
 mod tally;
 
 use std::collections::BTreeSet;
@@ -26,13 +27,14 @@ use creel_shared::reading::{ReadPage, Reading};
 use creel_shared::run_id::RunId;
 use creel_shared::secret::shown;
 use jiff::Timestamp;
-use sqlx::Row;
 
 use self::aside::Aside;
 pub(crate) use self::aside::MOST_NEEDED;
 use self::files::Files;
 use self::names::Names;
 use self::records::Origin;
+use self::tables::LINKS;
+pub(crate) use self::tables::{PAGES, REJECTED, SHELTERED, clear, create_tables, have_rows};
 pub(crate) use self::tally::Tally;
 use crate::copy::{CopyBuffer, Field, Sink};
 use crate::coverage::{Coverage, Covered, EXAMPLES, NOT_FETCHED};
@@ -41,39 +43,7 @@ use crate::decisions::Decisions;
 use crate::layout::Layout;
 use crate::rejects::identity;
 use crate::report::MissedPage;
-use crate::sql::{array, sample};
-
-pub(crate) const PAGES: &str = "pg_temp.creel_pages";
-pub(crate) const REJECTED: &str = "pg_temp.creel_rejected";
-const LINKS: &str = "pg_temp.creel_links";
-/// Requests whose rows must not be removed: from one table, or from all where `table_place` is NULL.
-pub(crate) const SHELTERED: &str = "pg_temp.creel_sheltered";
-
-/// Makes the staging tables of a connection.
-pub(crate) async fn create_tables(db: &mut Db, source: &Source) -> Result<()> {
-    let mut sql = format!(
-        "CREATE TEMP TABLE {PAGES} (line integer, request text, request_id bigint, url text, fetched_at timestamptz,
-             status integer, verdict text, reason text, raw_key text, content_hash text, page text, attempts integer,
-             is_file boolean, wire_status integer, table_rows jsonb);
-         CREATE TEMP TABLE {LINKS} (request text, is_inside boolean);
-         CREATE TEMP TABLE {REJECTED} (line integer, position bigint, id text, row_id bigint, table_name text,
-             column_name text, reason text, raw_value text, detail text, record jsonb);
-         CREATE TEMP TABLE {SHELTERED} (table_place integer, request text);"
-    );
-    for layout in Layout::all(source) {
-        let (declared, stored) = (layout.definitions(&layout.declared()), layout.definitions(&layout.stored()));
-        sql += &format!(
-            "CREATE TEMP TABLE {} (_creel_line integer, _creel_position bigint, _creel_row bigint,
-                 _creel_may_repeat boolean, _flags text[], {declared});
-             CREATE TEMP TABLE {} (_creel_page text, _creel_mask integer, {declared});
-             CREATE TEMP TABLE {} ({stored}, _creel_page text, _creel_tid tid, _creel_change text);",
-            layout.staged(),
-            layout.refused(),
-            layout.changes(),
-        );
-    }
-    db.run(sql).await.map(drop)
-}
+use crate::sql::sample;
 
 pub(crate) struct Stage {
     pub run: RunId,
@@ -98,20 +68,6 @@ pub(crate) struct Stage {
 
 /// Asked between the batches of a large file, whose rows are worth staging only if they may be published.
 pub(crate) type Wanted<'a> = &'a (dyn Fn() -> bool + Sync);
-
-/// Empties the staging tables for the next run.
-pub(crate) async fn clear(db: &mut Db, source: &Source) -> Result<()> {
-    let of_table = |layout: Layout| format!(", {}, {}, {}", layout.staged(), layout.refused(), layout.changes());
-    let tables: String = Layout::all(source).into_iter().map(of_table).collect();
-    db.run(format!("TRUNCATE {PAGES}, {LINKS}, {REJECTED}, {SHELTERED}{tables}")).await.map(drop)
-}
-
-/// For each of these tables, whether it has rows by its statistics.
-pub(crate) async fn have_rows(db: &mut Db, tables: impl IntoIterator<Item = impl ToString>) -> Result<Vec<bool>> {
-    let has_rows = "EXISTS (SELECT FROM pg_class WHERE oid = to_regclass(name) AND reltuples > 0)";
-    let sql = format!("SELECT ARRAY(SELECT {has_rows} FROM unnest({}) name)", array(tables));
-    Ok(db.row(sql).await?.try_get(0)?)
-}
 
 impl Stage {
     /// `have_rows` says for each table whether it is likely to have some of the run's rows already.
