@@ -1,5 +1,6 @@
 //! The reject queue's part in a load: a reject opens when a run meets it, and closes when its row is read.
 
+pub(crate) mod draft;
 pub(crate) mod identity;
 mod queue;
 
@@ -96,70 +97,4 @@ pub(crate) async fn forget(db: &mut Db, Layout { source, table, .. }: &Layout<'_
          DELETE FROM creel.rejects WHERE {of_table}"
     );
     db.run(sql).await.map(drop)
-}
-
-/// Starts a draft with the queue as it was before the run `first`.
-pub(crate) fn rewind(source: &str, first: RunId) -> String {
-    let (draft, first) = (Ledger::DRAFT.rejects, literal(first));
-    format!(
-        "INSERT INTO {draft} SELECT * FROM creel.rejects WHERE source = {} AND run_id < {first};
-         UPDATE {draft} SET status = 'pending', closed_at = NULL, closed_run_id = NULL WHERE closed_run_id >= {first};",
-        literal(source),
-    )
-}
-
-/// The live pending rejects `r` that the draft no longer has.
-fn is_no_longer_met(source: &str) -> String {
-    format!(
-        "r.source = {} AND r.status = 'pending' AND NOT EXISTS (SELECT FROM {} d WHERE d.id = r.id)",
-        literal(source),
-        Ledger::DRAFT.rejects,
-    )
-}
-
-/// The draft's pending rejects `d` that the live queue does not have open.
-fn is_newly_met() -> &'static str {
-    "d.status = 'pending' AND NOT EXISTS (SELECT FROM creel.rejects l WHERE l.id = d.id AND l.status <> 'fixed')"
-}
-
-/// Whether the row of the live reject `r` is still rejected in the draft, only for another reason.
-fn is_superseded() -> String {
-    format!(
-        "EXISTS (SELECT FROM {} d WHERE (d.source, d.table_name, d.row_id) = (r.source, r.table_name, r.row_id) AND {})",
-        Ledger::DRAFT.rejects,
-        is_newly_met(),
-    )
-}
-
-/// The rejects that a draft would add to the queue.
-pub(crate) fn newly_rejected() -> String {
-    format!("SELECT d.* FROM {} d WHERE {}", Ledger::DRAFT.rejects, is_newly_met())
-}
-
-/// The pending rejects whose rows a draft reads.
-pub(crate) fn newly_let_through(source: &str) -> String {
-    format!(
-        "SELECT r.* FROM creel.rejects r WHERE {} AND NOT {}
-         UNION ALL
-         SELECT r.* FROM creel.rejects r JOIN {} d USING (id) WHERE r.status = 'pending' AND d.status = 'fixed'",
-        is_no_longer_met(source),
-        is_superseded(),
-        Ledger::DRAFT.rejects,
-    )
-}
-
-/// Makes the draft's queue the live one. A reject that today's parser no longer meets stays, as fixed.
-pub(crate) async fn commit_draft(db: &mut Db, source: &str) -> Result<()> {
-    let (columns, is_no_longer_met) = (columns(), is_no_longer_met(source));
-    let sql = format!(
-        "DELETE FROM creel.rejects r WHERE {is_no_longer_met} AND {is_superseded};
-         UPDATE creel.rejects r SET status = 'fixed', closed_at = now() WHERE {is_no_longer_met};
-         INSERT INTO creel.rejects AS r (id, {columns}) SELECT id, {columns} FROM {draft}
-         ON CONFLICT (id) DO UPDATE SET {assign} WHERE {differ}",
-        is_superseded = is_superseded(),
-        draft = Ledger::DRAFT.rejects,
-        assign = columns.assign_from("excluded"),
-        differ = columns.differ("r", "excluded"),
-    );
-    db.with_hash_joins(async |db| db.run(sql).await).await.map(drop)
 }

@@ -225,9 +225,9 @@ impl<'a> Pairing<'a> {
         }
         let table = &layout.table.name;
         (difference.newly_rejected, difference.newly_rejected_examples) =
-            sample_rejects(db, &rejects::newly_rejected(), table).await?;
+            sample_rejects(db, &rejects::draft::newly_rejected(), table).await?;
         (difference.newly_let_through, difference.newly_let_through_examples) =
-            sample_rejects(db, &rejects::newly_let_through(&layout.source.name), table).await?;
+            sample_rejects(db, &rejects::draft::newly_let_through(&layout.source.name), table).await?;
         if !self.table.newly_masked().is_empty() {
             // These come from the live queue, which quotes whole records.
             for reject in &mut difference.newly_let_through_examples {

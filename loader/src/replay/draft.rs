@@ -53,7 +53,7 @@ pub(super) async fn create(db: &mut Db, context: &Context, tables: &[Fitted<'_>]
     let first = match from {
         Origin::Scratch => RunId::first_at(jiff::Timestamp::UNIX_EPOCH),
         Origin::Run(first) => {
-            sql.push(rejects::rewind(&context.source.name, first));
+            sql.push(rejects::draft::rewind(&context.source.name, first));
             first
         }
     };
@@ -120,7 +120,7 @@ pub(super) async fn commit(db: &mut Db, context: &Context, tables: &[Fitted<'_>]
     }
     Ledger::commit_draft(db).await?;
     watermark::write(db, &context.source.name).await?;
-    rejects::commit_draft(db, &context.source.name).await?;
+    rejects::draft::commit(db, &context.source.name).await?;
     context.decisions.mirror(db, &context.source.name).await
 }
 
