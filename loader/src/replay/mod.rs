@@ -11,12 +11,12 @@ mod load;
 mod memo;
 mod parents;
 mod read;
+mod read_ahead;
 mod rebuild;
 mod remote;
 pub(crate) mod runs;
 mod segments;
 mod survey;
-mod window;
 
 pub use difference::{ColumnChange, Difference, Example, TableDifference};
 pub use load::{Loaded, Rejudge};

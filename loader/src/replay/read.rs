@@ -11,8 +11,8 @@ use creel_shared::run_id::RunId;
 
 use super::memo::{Key, Memo};
 use super::parents::Parents;
+use super::read_ahead::{Page, ReadAhead, Task};
 use super::segments::Segments;
-use super::window::{Page, Task, Window};
 use crate::copy::Sink;
 use crate::db::Result;
 use crate::loader::Context;
@@ -55,7 +55,7 @@ impl Staging<'_> {
     pub async fn read(&mut self, end: &mut RunEnd) -> Result<()> {
         let (context, run) = (self.context, self.stage.run);
         let mut segments = Segments::start(&context.archive, run, end.segments);
-        let (mut parents, mut window) = (Parents::find(context, run, end.segments).await?, Window::new(context));
+        let (mut parents, mut ahead) = (Parents::find(context, run, end.segments).await?, ReadAhead::new(context));
         let has_use_for_keys = !(self.is_last && self.memo.is_empty());
         while let Some(segment) = segments.next().await {
             let fetches = match segment {
@@ -74,14 +74,14 @@ impl Staging<'_> {
                 let inherited = parents.take(&fetch);
                 let key = has_use_for_keys.then(|| Key::of(&*context.reader, &fetch, &inherited)).flatten();
                 let known = key.as_ref().and_then(|key| self.memo.take(key));
-                window.push(context, fetch, key, known.map_or(Task::Read(inherited), Task::Known));
-                while window.is_full() {
-                    self.push(window.pop().await?.unwrap_or_default()).await?;
+                ahead.push(context, fetch, key, known.map_or(Task::Read(inherited), Task::Known));
+                while ahead.is_full() {
+                    self.push(ahead.pop().await?.unwrap_or_default()).await?;
                 }
             }
         }
-        window.send(context);
-        while let Some(pages) = window.pop().await? {
+        ahead.send(context);
+        while let Some(pages) = ahead.pop().await? {
             self.push(pages).await?;
         }
         self.memo.end_run();

@@ -111,7 +111,7 @@ fn weight_of(reading: &Reading) -> u64 {
     weight::of_content(content).unwrap_or(0) as u64
 }
 
-pub(super) struct Window {
+pub(super) struct ReadAhead {
     limits: Limits,
     open: Batch,
     /// Each with the size of the bodies that it holds here.
@@ -120,7 +120,7 @@ pub(super) struct Window {
     weight: Option<u64>,
 }
 
-impl Window {
+impl ReadAhead {
     pub fn new(context: &Context) -> Self {
         Self { limits: Limits::of(context), open: Batch::default(), sent: VecDeque::new(), weight: None }
     }
