@@ -7,5 +7,6 @@ pub mod alerts;
 pub mod arrivals;
 pub mod checks;
 pub mod heartbeat;
+mod phrases;
 pub mod report;
 pub mod status;

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use maud::{Markup, html};
 use url::Url;
 
-pub use crate::status::grouped as number;
+pub use crate::phrases::{amount, grouped as number};
 
 const TEXT_CHARS: usize = 400;
 const URL_CHARS: usize = 100;
@@ -66,11 +66,6 @@ pub fn link(address: &str) -> Markup {
         }
         Err(_) => html! { span.url { (cut(address, URL_CHARS)) } },
     }
-}
-
-/// "1 row", "2,800 rows"
-pub fn amount(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
 /// A round number on an axis: "1.5k".

@@ -7,7 +7,8 @@ use creel_loader::db::{Db, Result};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::trouble::{self, Kind, Level, Trouble, ago, many};
+use super::trouble::{self, Kind, Level, Trouble};
+use crate::phrases::{ago, amount};
 
 #[derive(Debug, Default, Serialize)]
 pub struct DerivedHealth {
@@ -125,7 +126,7 @@ fn behind(definition: &Definition, lag: &Lag, refreshed_at: Timestamp, at: Times
     }
     let what = match &lag.upset {
         Some(why) => why.clone(),
-        None if lag.changes > 0 => format!("{} waiting", many(lag.changes, "change")),
+        None if lag.changes > 0 => format!("{} waiting", amount(lag.changes, "change")),
         None if definition.every.is_some() && !lag.sees_all => "it has missed its `every`".to_owned(),
         None => return None,
     };

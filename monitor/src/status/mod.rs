@@ -16,8 +16,9 @@ use jiff::Timestamp;
 pub use self::derived::DerivedHealth;
 pub use self::runs::{Run, Runs};
 pub use self::source::{CheckCounts, Freshness, SourceHealth, TableHealth};
-pub use self::trouble::{Kind, Level, Trouble, ago, grouped};
+pub use self::trouble::{Kind, Level, Trouble};
 use crate::alerts;
+pub use crate::phrases::{ago, grouped};
 
 #[derive(Debug)]
 pub struct Health {

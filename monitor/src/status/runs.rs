@@ -8,7 +8,8 @@ use creel_shared::run_id::RunId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::trouble::{Kind, Level, Trouble, ago, because, many};
+use super::trouble::{Kind, Level, Trouble, because};
+use crate::phrases::{ago, amount};
 
 /// How long a held run is spoken of once later runs are published, since nothing dismisses it.
 const PASSED_OVER_DAYS: u32 = 7;
@@ -110,7 +111,7 @@ fn these(runs: &[&Run], at: Timestamp) -> String {
         [] => "no run is".to_owned(),
         [run] => format!("run {} ({}) is", run.id, ago(run.started_at, at)),
         [.., last] => {
-            format!("{}, up to {} ({}), are", many(runs.len() as u64, "run"), last.id, ago(last.started_at, at))
+            format!("{}, up to {} ({}), are", amount(runs.len() as u64, "run"), last.id, ago(last.started_at, at))
         }
     }
 }

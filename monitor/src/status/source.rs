@@ -9,9 +9,10 @@ use serde::Serialize;
 
 use super::Declared;
 use super::runs::Runs;
-use super::trouble::{Kind, Level, Trouble, ago, grouped, many};
+use super::trouble::{Kind, Level, Trouble};
 use crate::arrivals;
 use crate::checks::{self, Outcome, Status};
+use crate::phrases::{ago, amount, grouped};
 
 /// How far a result may lag behind the rows. A scheduler lets costly checks rest for an hour.
 const RESULT_LAG: SignedDuration = SignedDuration::from_hours(2);
@@ -100,7 +101,7 @@ impl SourceHealth {
                     false => format!(
                         "{table} mixes parser versions: an earlier one read {} of its {}",
                         grouped(old_rows),
-                        many(counted.rows, "row")
+                        amount(counted.rows, "row")
                     ),
                 };
                 self.troubles.push(Trouble::new(Level::Warning, Kind::OldParser, text, reparse));
@@ -126,7 +127,7 @@ impl SourceHealth {
         self.pending_rejects = groups.iter().map(|(count, _)| count).sum();
         if let Some((count, commonest)) = groups.first() {
             let share = if groups.len() == 1 { ":".to_owned() } else { format!(", {} of them", grouped(*count)) };
-            let text = format!("{} pending{share} {commonest}", many(self.pending_rejects, "reject"));
+            let text = format!("{} pending{share} {commonest}", amount(self.pending_rejects, "reject"));
             self.troubles.push(Trouble::new(
                 Level::Warning,
                 Kind::Rejects,

@@ -1,11 +1,11 @@
-//! One thing that needs a person, with what to type, and the words that such things share.
+//! One thing that needs a person, with what to type.
 
 use creel_shared::project::Severity;
-use creel_shared::text::counted;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::alerts::{self, Incident};
+use crate::phrases::{ago, amount};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Trouble {
@@ -112,7 +112,7 @@ impl Trouble {
     }
 
     pub(super) fn undelivered(count: u64, error: Option<String>) -> Option<Self> {
-        let text = format!("{} not delivered yet{}", many(count, "alert"), because(error.as_deref()));
+        let text = format!("{} not delivered yet{}", amount(count, "alert"), because(error.as_deref()));
         (count > 0).then(|| Self::new(Level::Failing, Kind::Undelivered, text, ["check".to_owned()]))
     }
 
@@ -137,28 +137,4 @@ pub(super) fn rank(troubles: &[Trouble]) -> (bool, Option<Level>) {
 
 pub(super) fn because(why: Option<&str>) -> String {
     why.map(|why| format!(": {why}")).unwrap_or_default()
-}
-
-/// "1,000 rows".
-pub(super) fn many(count: u64, noun: &str) -> String {
-    counted(count, noun).replacen(&count.to_string(), &grouped(count), 1)
-}
-
-/// "1,000,000".
-pub fn grouped(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}
-
-/// "52 h ago", rounded down. Hours go on to three days, so that a weekend's outage is told closely.
-pub fn ago(time: Timestamp, now: Timestamp) -> String {
-    match now.duration_since(time).as_mins() {
-        ..-1 => "in the future".to_owned(),
-        -1..1 => "just now".to_owned(),
-        minutes @ 1..120 => format!("{minutes} min ago"),
-        minutes @ 120..4320 => format!("{} h ago", minutes / 60),
-        minutes => format!("{} days ago", minutes / 1440),
-    }
 }
