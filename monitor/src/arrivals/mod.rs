@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use creel_loader::db::{Db, Result};
 use creel_loader::sql::{literal, time};
-use creel_shared::project::{CheckTest, Source};
+use creel_shared::project::{CheckTest, DailyRows, Source};
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 
@@ -22,19 +22,25 @@ pub(crate) use self::values::Values;
 pub(crate) const SAMPLES: usize = 5;
 pub(crate) const SAMPLE_CHARS: usize = 300;
 
+/// A table's baseline check: the first that goes by a date column, else the first.
+pub(crate) fn baseline_of<'a>(source: &'a Source, table: &str) -> Option<&'a DailyRows> {
+    let baselines = source.checks.iter().filter_map(|check| match &check.test {
+        CheckTest::Baseline(rows) if source.tables[rows.table].name == table => Some(rows),
+        _ => None,
+    });
+    baselines.min_by_key(|rows| rows.date.is_none())
+}
+
 /// Rows a day, as the table's baseline counts them. A day with none is left out.
-pub async fn daily(
+pub(crate) async fn daily(
     db: &mut Db,
     source: &Source,
     table: &str,
     from: Date,
     before: Timestamp,
 ) -> Result<BTreeMap<Date, u64>> {
-    let mut baselines = source.checks.iter().filter_map(|check| match &check.test {
-        CheckTest::Baseline(rows) => Some(Dated { source, table: &source.tables[rows.table], date: rows.date }),
-        _ => None,
-    });
-    match baselines.find(|dated| dated.table.name == table && dated.date.is_some()) {
+    let by_date = baseline_of(source, table).filter(|rows| rows.date.is_some());
+    match by_date.map(|rows| Dated { source, table: &source.tables[rows.table], date: rows.date }) {
         None => fetched_daily(db, source, table, from, before).await,
         Some(dated) if !dated.exists(db).await? => Ok(BTreeMap::new()),
         Some(dated) => Ok(dated.days(db, from, before).await?.into_iter().map(|(day, its)| (day, its.rows)).collect()),

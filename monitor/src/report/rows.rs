@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use creel_loader::db::{Db, Result};
-use creel_shared::project::{CheckTest, Source};
+use creel_shared::project::Source;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use maud::{Markup, html};
@@ -28,11 +28,7 @@ impl Rows {
     pub async fn of(db: &mut Db, source: &Source, table: &str, days: &Days) -> Result<Self> {
         let from = days.first().saturating_sub(HISTORY_DAYS.days());
         let counts = arrivals::daily(db, source, table, from, days.now).await?;
-        let baselines = source.checks.iter().filter_map(|check| match &check.test {
-            CheckTest::Baseline(rows) => source.tables.get(rows.table).filter(|its| its.name == table).and(Some(rows)),
-            _ => None,
-        });
-        let baseline = baselines.min_by_key(|rows| rows.date.is_none());
+        let baseline = arrivals::baseline_of(source, table);
         // With no rows there may be no table to ask.
         let last_whole = match baseline.filter(|_| !counts.is_empty()) {
             Some(rows) => checks::last_whole_day(db, source, rows, days.now).await?,
