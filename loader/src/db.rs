@@ -58,7 +58,7 @@ impl Db {
 
     /// Runs `work` with nested loops ruled out. The planner takes a table that one run has just filled, under
     /// several conditions, for a single row, and would then scan another table once for each of its rows.
-    pub async fn with_hash_joins<T>(&mut self, work: impl AsyncFnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) async fn with_hash_joins<T>(&mut self, work: impl AsyncFnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.run("SET enable_nestloop = off").await?;
         let result = work(self).await;
         // After an error inside a transaction this fails too, and the rollback undoes the setting.

@@ -26,7 +26,7 @@ pub fn array(texts: impl IntoIterator<Item = impl ToString>) -> String {
 }
 
 /// Analyses `tables` on 3,000 rows each. That tells the planner their sizes at a tenth of the usual cost.
-pub fn sample(tables: &str) -> String {
+pub(crate) fn sample(tables: &str) -> String {
     let target = "SET LOCAL default_statistics_target";
     format!("{target} = 10; ANALYZE {tables}; {target} TO DEFAULT;")
 }
@@ -38,7 +38,7 @@ pub fn quoted(text: impl ToString) -> String {
 
 /// A list of column names.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Columns<'a>(pub Vec<Ident<'a>>);
+pub(crate) struct Columns<'a>(pub Vec<Ident<'a>>);
 
 impl<'a> Columns<'a> {
     pub fn and(mut self, names: &[&'a str]) -> Self {

@@ -27,7 +27,8 @@ pub use self::courier::vet;
 pub use self::finding::{Finding, Kind, Observation};
 pub use self::incidents::{Acknowledged, Incident, acknowledge, open_incidents};
 pub use self::outage::Outage;
-pub use self::outbox::{deliver, record, undelivered};
+pub(crate) use self::outbox::undelivered;
+pub use self::outbox::{deliver, record};
 pub use self::routing::Overdue;
 
 /// The source that a derived table's incidents have. No real source may be called so.

@@ -20,11 +20,11 @@ use creel_shared::project::{Check, CheckTest, Source};
 use jiff::Timestamp;
 
 pub use self::arrival::next_deadline;
-pub use self::baseline::{Band, band};
+pub(crate) use self::baseline::band;
 use self::outcome::Finding;
 pub use self::outcome::{Outcome, Status};
 pub use self::results::{Recorded, latest, record};
-pub use self::whole_day::last_whole_day;
+pub(crate) use self::whole_day::last_whole_day;
 
 /// For a check that reads only the ledger.
 const LEDGER_TIMEOUT: Duration = Duration::from_secs(60);
