@@ -1,4 +1,4 @@
-//! One connection, and the few shapes of statement that the loader sends over it.
+//! One connection, and the few shapes of statement that creel sends over it.
 
 use serde::de::DeserializeOwned;
 use sqlx::postgres::{PgArguments, PgRow};

@@ -1,4 +1,4 @@
-//! Pieces of SQL text. A name or value enters a statement only through [`Ident`] or [`literal`].
+//! Pieces of SQL text. A name or value enters a statement through [`Ident`] or [`quoted`], or what is built on them.
 
 use std::fmt;
 

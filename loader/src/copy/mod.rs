@@ -43,6 +43,7 @@ impl CopyBuffer {
         if self.bytes.len() >= BATCH_BYTES { self.flush(out).await } else { Ok(()) }
     }
 
+    /// Adds a row whose last fields are encoded already.
     pub async fn push_with_tail(
         &mut self,
         out: &mut Sink<'_>,
@@ -53,7 +54,7 @@ impl CopyBuffer {
         if self.bytes.len() >= BATCH_BYTES { self.flush(out).await } else { Ok(()) }
     }
 
-    /// The same for rows that [`encode`] wrote.
+    /// Adds rows that [`encode`] wrote.
     pub async fn push_encoded(&mut self, out: &mut Sink<'_>, rows: &[u8]) -> Result<()> {
         self.bytes.extend(rows);
         if self.bytes.len() >= BATCH_BYTES { self.flush(out).await } else { Ok(()) }
