@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 use creel_shared::run_id::RunId;
 
 use crate::commands::ack::Ack;
@@ -157,6 +158,10 @@ pub enum Command {
     /// Reach or stop the project's database
     #[command(subcommand)]
     Db(DbCommand),
+    /// Print the JSON Schema by which an editor completes and checks source files
+    Schema,
+    /// Print a script by which a shell completes commands and flags
+    Completions { shell: Shell },
 }
 
 impl Command {

@@ -2,6 +2,7 @@
 
 pub mod ack;
 pub mod check;
+mod completions;
 mod db;
 mod demo;
 pub mod init;
@@ -13,6 +14,7 @@ pub mod reparse;
 pub mod report;
 pub mod run;
 mod schedule;
+mod schema;
 mod sql;
 mod status;
 pub mod test;
@@ -64,5 +66,7 @@ pub async fn dispatch(Cli { options, command }: Cli) -> Result<Exit> {
         Command::Sql { query } => stop.or(sql::run(console, query)).await,
         Command::Db(DbCommand::Url) => stop.or(db::url(console)).await,
         Command::Db(DbCommand::Stop) => stop.or(db::stop(console)).await,
+        Command::Schema => schema::run(console),
+        Command::Completions { shell } => completions::run(shell),
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::editors::SCHEMA;
 use crate::support::{Answer, Outcome, Project, Recorder, Site};
 
 fn text_of(project: &Project, path: &str) -> String {
@@ -37,8 +38,15 @@ fn a_new_project_is_valid_and_a_second_init_changes_nothing() {
     project.creel("-C new/shop validate", 0).prints("no sources yet");
     project.creel("-C new/shop run", 2).complains("has no sources");
 
-    project.write("new/shop/sources/shop.toml", text_of(&project, "new/shop/sources/shop.toml.example"));
-    project.creel("-C new/shop validate", 0).prints("sources/shop.toml: ok");
+    let example = text_of(&project, "new/shop/sources/shop.toml.example");
+    let (first_line, plain) = example.split_once('\n').unwrap();
+    let schema = first_line.strip_prefix("#:schema ").unwrap();
+    assert_eq!(text_of(&project, &format!("new/shop/sources/{schema}")), SCHEMA);
+    project.write("new/shop/sources/shop.toml", &example);
+    let with_the_line = project.creel("-C new/shop validate", 0);
+    with_the_line.prints("sources/shop.toml: ok").prints(", parser ");
+    project.write("new/shop/sources/shop.toml", plain);
+    assert_eq!(project.creel("-C new/shop validate", 0).stdout, with_the_line.stdout);
 
     project.write("new/shop/creel.toml", "store = 'raw'\n");
     project.write("new/shop/.gitignore", "target/\n");
@@ -57,6 +65,8 @@ fn cards_load_from_every_page_though_a_later_one_lacks_a_price() {
     project.creel(&init, 0).prints("The desk").prints("1250.00").prints("creel run site_127_0_0_1");
     assert_eq!(site.requests(), ["/"]);
     assert!(!project.path(".creel").exists());
+    assert!(text_of(&project, "sources/site_127_0_0_1.toml").starts_with("#:schema ../source.schema.json\n"));
+    assert_eq!(text_of(&project, "source.schema.json"), SCHEMA);
 
     project.creel("run", 0);
     assert_eq!(

@@ -13,6 +13,7 @@ mod databases;
 mod demo;
 mod derived;
 mod drift;
+mod editors;
 mod empty_runs;
 mod examples;
 mod faults;

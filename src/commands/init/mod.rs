@@ -69,7 +69,7 @@ pub async fn run(console: &Console, Init { url, name, encoding }: Init) -> Resul
     })?;
 
     let mut written = scaffold::lay_out()?;
-    written.push(scaffold::write_new(&path, &draft.toml)?.ok_or_else(taken)?);
+    written.push(scaffold::write_source(&path, &draft.toml)?.ok_or_else(taken)?);
     tell(console, &name, &address, &draft, &written)?;
     Ok(Exit::Success)
 }
