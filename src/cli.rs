@@ -196,3 +196,6 @@ pub struct Range {
     #[arg(long)]
     pub refetch: bool,
 }
+
+#[cfg(test)]
+mod tests;

@@ -30,6 +30,7 @@ mod large_files;
 mod limits;
 mod lists;
 mod load_modes;
+mod manual;
 mod masks;
 mod mistakes;
 mod monitor;
