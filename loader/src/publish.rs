@@ -130,6 +130,7 @@ impl<'a> Closed<'a> {
                 is_complete: self.covered.is_complete_for(&context.source, layout.table.page)
                     && (knows_homes(&layout) || self.covered.has_read_every(layout.table.page)),
                 overtaken: &overtaken,
+                is_in_step_order: is_a_step,
                 window: self.end.window.as_ref(),
                 ledger: target.ledger,
                 tally: &self.stage.tallies[layout.place],

@@ -124,9 +124,19 @@ pub(super) fn apply(merge: &Merge, plan: &Plan) -> String {
         );
     }
     if plan.changed + plan.gone > 0 {
-        let ends = changed_by("'changed', 'gone'");
-        sql += &merge.close_versions(&format!("{} o JOIN {changes} n ON {ends}", layout.open_versions(into, &stored)));
-        sql += &format!("DELETE FROM {since} o USING {changes} n WHERE {ends};");
+        let (ends, run) = (changed_by("'changed', 'gone'"), literal(merge.run));
+        let ending = format!("{} o JOIN {changes} n ON {ends}", layout.open_versions(into, &stored));
+        sql += &merge.close_versions(&ending);
+        if merge.is_in_step_order {
+            // No version begins before the one that it follows.
+            sql += &format!(
+                "INSERT INTO {since} ({key}, _valid_from, _creel_from) SELECT {}, o._valid_from, {run} FROM {ending}
+                 WHERE n._creel_change = 'changed' AND n._fetched_at < o._valid_from
+                 ON CONFLICT ({key}) DO UPDATE SET _creel_from = {run};",
+                key.of("o"),
+            );
+        }
+        sql += &format!("DELETE FROM {since} o USING {changes} n WHERE {ends} AND o._creel_from <> {run};");
     }
     if plan.gone > 0 {
         sql += &format!("DELETE FROM {current} o USING {changes} n WHERE {};", changed_by("'gone'"));
@@ -163,10 +173,13 @@ fn record_moves(merge: &Merge, plan: &Plan) -> String {
 }
 
 /// Whether the fresh row `n` is older than the table's row `o`: by `order_by`, in which NULL is least,
-/// then by fetch time. Only imported runs that overlap can make the fetch time go back.
+/// then by fetch time. Only runs that overlap can make the fetch time go back.
 fn is_stale(merge: &Merge) -> String {
-    let was_fetched_earlier = "n._fetched_at < o._valid_from";
-    let Some(column) = order_column(merge) else { return was_fetched_earlier.to_owned() };
+    let mut was_fetched_earlier = "n._fetched_at < o._valid_from".to_owned();
+    if merge.is_in_step_order {
+        was_fetched_earlier = format!("({was_fetched_earlier} AND {})", merge.is_from_a_run("command = 'import'"));
+    }
+    let Some(column) = order_column(merge) else { return was_fetched_earlier };
     let (new, old) = (ordered("n", column), ordered("o", column));
     format!(
         "CASE WHEN {new} IS NOT DISTINCT FROM {old} THEN {was_fetched_earlier} ELSE coalesce({new} < {old}, {new} IS NULL) END"

@@ -33,6 +33,8 @@ pub(crate) struct Merge<'a> {
     pub is_complete: bool,
     /// The staged pages that an earlier run, still going when this one began, fetched later.
     pub overtaken: &'a [i32],
+    /// A cluster fetches steps side by side, so a step outranks those before it whatever their fetch times.
+    pub is_in_step_order: bool,
     pub window: Option<&'a Window>,
     pub ledger: Ledger,
     pub tally: &'a Tally,

@@ -91,7 +91,7 @@ impl Merge<'_> {
         }
     }
 
-    fn is_from_a_run(&self, condition: &str) -> String {
+    pub(super) fn is_from_a_run(&self, condition: &str) -> String {
         let chosen = format!("WHERE source = {} AND {condition}", literal(&self.layout.source.name));
         format!("o._run_id IN (SELECT id FROM creel.runs {chosen} UNION SELECT id FROM {} {chosen})", self.ledger.runs)
     }

@@ -87,7 +87,7 @@ fn rewind(table: &Fitted, from: Origin) -> String {
     if layout.is_keyed() {
         let since = layout.key().and(&["_valid_from", "_creel_from"]);
         sql += &format!(
-            "; INSERT INTO {} ({since}) SELECT {since} FROM {versions} AND _creel_from <> _run_id",
+            "; INSERT INTO {} ({since}) SELECT {since} FROM {versions} AND (_creel_from, _valid_from) <> (_run_id, _fetched_at)",
             draft.since
         );
     }

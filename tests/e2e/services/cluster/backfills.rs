@@ -74,6 +74,20 @@ fn latest_day(days: &Days) -> String {
 }
 
 #[test]
+fn the_later_steps_row_wins_whichever_was_fetched_first() {
+    let days = Days::new();
+    let mut cluster = Cluster::new(&latest_day(&days).replace("concurrency = 4", "concurrency = 8"));
+    let (_workers, project) = (cluster.workers::<2>(), &cluster.project);
+    cluster.creel("run --cluster --end 2026-01-25", 0);
+    assert_eq!(project.value("SELECT day FROM shop.items"), "2026-01-24");
+    let versions = "SELECT *, lead(_valid_from) OVER w AS next, lead(_fetched_at) OVER w < _fetched_at AS is_overtaken
+                    FROM shop.items_history WINDOW w AS (ORDER BY day)";
+    let facts = "count(*), bool_or(is_overtaken), bool_and(_valid_to IS NOT DISTINCT FROM next)";
+    assert_eq!(project.value(&format!("SELECT {facts} FROM ({versions}) v")), "24|t|t");
+    assert_rebuilds(&mut cluster);
+}
+
+#[test]
 fn the_steps_beside_one_that_fails_are_fetched_again_after_it() {
     let days = Days::new();
     let mut cluster = Cluster::new(&latest_day(&days));
