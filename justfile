@@ -11,7 +11,7 @@ test *ARGS:
     cargo test --workspace {{ ARGS }}
 
 # The tests that need other programs, which this installs under target/
-test-services *ARGS: (conda "minio" "minio-server" "minio") (conda "mysql" "mysql-server" "mysqld") (conda "temporal" "temporalio-cli" "temporal")
+test-services *ARGS: (conda "minio" "minio-server" "minio") (conda "mysql" "mysql-server" "mysqld") (conda "temporal" "temporalio-cli" "temporal") (conda "postgres18" "postgresql=18" "initdb")
     python3 -m venv target/services
     target/services/bin/pip install --quiet warcio==1.8.2
     PATH="$PWD/target/services/bin:$PWD/target/minio/bin:$PWD/target/mysql/bin:$PWD/target/temporal/bin:$PATH" cargo test --workspace --features service-tests --test e2e services::{{ ARGS }}
@@ -24,6 +24,10 @@ conda FOLDER PACKAGE PROGRAM:
 # The tests on public corpora, read from $CREEL_CORPORA or else ../shared/corpora
 corpus:
     cargo test --workspace --features corpus-tests --test e2e corpus:: -- --nocapture
+
+# Installs from git and from the packaged crates, as an ordinary user, and runs each demo. `--debug` is quicker
+test-install *ARGS:
+    bash .ci/test-install {{ ARGS }}
 
 # Faults at random moments until so many have struck. It mounts small disks, in a namespace of its own
 soak FAULTS="500": (conda "minio" "minio-server" "minio")

@@ -51,6 +51,9 @@ pub struct JobOrder {
     pub is_admitted: bool,
 }
 
+/// Tells a worker's refusal from its other failures, among the words that reach the workflow.
+pub const REFUSED: &str = "refused, since";
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum JobEnd {
     Exit(u8),

@@ -145,6 +145,9 @@ fn plan(reading: &Reading) -> std::result::Result<Plan, String> {
         if let Some(obstacle) = &relation.obstacle {
             return Err(format!("{} {obstacle}", relation.quoted));
         }
+        if let Some(column) = places.iter().map(|&place| &relation.columns[place]).find(|one| one.is_virtual) {
+            return Err(format!("{}.{} is a virtual generated column", relation.quoted, column.name));
+        }
         if let Some(column) =
             places.iter().map(|&place| &relation.columns[place]).find(|one| !one.has_equality_in_reach)
         {

@@ -7,7 +7,7 @@ use creel_shared::project::{FetchSettings, Part, Template};
 use creel_shared::text::root_cause;
 use hyper_util::client::proxy::matcher::Matcher;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, ClientBuilder, Proxy};
 use url::Url;
 
@@ -16,6 +16,7 @@ use crate::reach::{Network, Zones, is_localhost};
 
 /// No type is preferred: an API that can also render HTML would otherwise pick that, and a site JSON.
 const ANY_TYPE: HeaderValue = HeaderValue::from_static("*/*");
+const CODINGS: HeaderValue = HeaderValue::from_static("gzip, deflate, br, zstd");
 
 /// Building a client loads the system's certificates, so all hosts share these.
 pub(crate) enum Clients {
@@ -33,7 +34,16 @@ impl Clients {
                 .retry(reqwest::retry::never())
                 .referer(false)
                 .user_agent(&settings.user_agent)
-                .default_headers(HeaderMap::from_iter([(ACCEPT, ANY_TYPE)]))
+                .default_headers(HeaderMap::from_iter([(ACCEPT, ANY_TYPE), (ACCEPT_ENCODING, CODINGS)]))
+                // reqwest would end a body after its first gzip member, and knows no bare deflate.
+                .no_gzip()
+                .no_deflate()
+                // Browsers put up with all of these, so sites go on sending them.
+                .http1_allow_obsolete_multiline_headers_in_responses(true)
+                .http1_allow_spaces_after_header_name_in_responses(true)
+                .http1_ignore_invalid_headers_in_responses(true)
+                .http1_max_headers(1000)
+                .http2_max_header_list_size(256 << 10)
                 .tls_certs_merge(roots.clone())
                 .connect_timeout(settings.connect_timeout);
             builder.build().map_err(|error| match &settings.ca_file {

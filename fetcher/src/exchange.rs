@@ -6,7 +6,7 @@ mod patience;
 use creel_shared::payload::{MOST_HELD, Payload, Spool};
 use creel_shared::project::FetchSettings;
 use creel_shared::response::Headers;
-use reqwest::header::{CONTENT_LENGTH, COOKIE, HeaderValue, LOCATION};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_LENGTH, COOKIE, HeaderValue, LOCATION};
 use tokio::sync::MutexGuard;
 
 use self::patience::Patience;
@@ -82,7 +82,7 @@ async fn read(mut response: reqwest::Response, max_body: u64, patience: &mut Pat
     if announced > max_body {
         return Err(Failure::too_large(max_body));
     }
-    let mut body = Spool::expecting(announced);
+    let (mut body, is_packed) = (Spool::expecting(announced), response.headers().contains_key(CONTENT_ENCODING));
     while let Some(chunk) = patience.wait(response.chunk(), true).await?.map_err(|error| Failure::of_body(&error))? {
         let size = body.size() + chunk.len() as u64;
         if size > max_body {
@@ -90,7 +90,7 @@ async fn read(mut response: reqwest::Response, max_body: u64, patience: &mut Pat
         }
         let push = move |mut body: Spool| body.push(&chunk).map(|()| body).map_err(Failure::of_keeping);
         body = if size <= MOST_HELD as u64 { push(body)? } else { off_thread(move || push(body)).await? };
-        patience.note(size);
+        patience.note(size, is_packed);
     }
     body.finish().map_err(Failure::of_keeping)
 }

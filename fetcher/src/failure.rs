@@ -85,6 +85,9 @@ impl Failure {
                  if a private authority signed it, name that authority's PEM file in `ca_file`"
             ));
         }
+        if cause(error).ends_with("proxy authorization required") {
+            return Self::lasting("the proxy wants a user and a password, or refuses those in `proxy` (407)");
+        }
         Self::passing(match (error.is_connect(), error.is_timeout()) {
             (true, true) => {
                 format!("cannot connect to {address} within {:?} (connect_timeout)", settings.connect_timeout)

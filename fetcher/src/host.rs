@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use creel_shared::project::FetchSettings;
+use creel_shared::retry_after;
 use reqwest::Client;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::Instant;
@@ -14,7 +15,7 @@ use url::Url;
 use crate::client::Clients;
 use crate::failure::Failure;
 use crate::pace::{MOST_REFUSALS, Pace};
-use crate::{SharedPace, SharedTurn, retry_after};
+use crate::{SharedPace, SharedTurn};
 
 const LONGEST_CRAWL_DELAY: Duration = Duration::from_secs(5 * 60);
 /// How far ahead of its turn a request is made ready, so that a late timer costs no rate.

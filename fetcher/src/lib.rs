@@ -27,7 +27,6 @@ mod reach;
 mod redirect;
 mod resume;
 mod retry;
-mod retry_after;
 mod reuse;
 mod robots;
 mod session;

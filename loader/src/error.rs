@@ -60,7 +60,9 @@ impl From<sqlx::Error> for LoadError {
 pub(crate) fn cause(error: &sqlx::Error) -> String {
     match error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>()) {
         Some(error) => {
-            let parts = [Some(error.message()), error.detail(), error.hint()];
+            let is_wide = error.message().starts_with("row is too big");
+            let advice = is_wide.then_some("divide the columns between two tables with the same key");
+            let parts = [Some(error.message()), error.detail(), error.hint(), advice];
             parts.into_iter().flatten().collect::<Vec<_>>().join("; ").replace('\n', "; ")
         }
         None => root_cause(error),

@@ -39,7 +39,7 @@ pub use drift::{Fields, field_list};
 pub use dropped_files::dropped_files;
 pub use error::LoadError;
 pub use gates::{Gate, Trip};
-pub use ledger::{Settled, Status};
+pub use ledger::{PUBLISHED, Settled, Status};
 pub use live_run::{OpenRun, StagedRun};
 pub use loader::Loader;
 pub use lock::is_locked;

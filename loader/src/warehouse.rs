@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use creel_shared::project::DatabaseUrl;
+use creel_shared::project::{DatabaseUrl, names_a_root};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{ConnectOptions, Row, SqlSafeStr};
 
 use crate::db::{Db, Result};
@@ -15,7 +15,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OLDEST_POSTGRES: u32 = 14;
 
 /// Applied in order, and never edited once released: sqlx compares their checksums.
-const MIGRATIONS: [(&str, &str); 7] = [
+const MIGRATIONS: [(&str, &str); 8] = [
     ("ledger", include_str!("../migrations/0001_ledger.sql")),
     ("windows", include_str!("../migrations/0002_windows.sql")),
     ("files", include_str!("../migrations/0003_files.sql")),
@@ -23,11 +23,16 @@ const MIGRATIONS: [(&str, &str); 7] = [
     ("checks", include_str!("../migrations/0005_checks.sql")),
     ("alerts", include_str!("../migrations/0006_alerts.sql")),
     ("cluster", include_str!("../migrations/0007_cluster.sql")),
+    ("publications", include_str!("../migrations/0008_publications.sql")),
 ];
 
 /// A load may take hours and waits on a fetch, so a role's timeouts must not end it. Compiling its
-/// one-off statements costs more than it saves, and its index lookups are mostly cached.
+/// one-off statements costs more than it saves, and its index lookups are mostly cached. sqlx sends no keepalives;
+/// the server's keep an idle route open, and free the lock of a machine that has vanished.
 const LOAD_SETTINGS: &str = "SET statement_timeout = 0; SET idle_session_timeout = 0; SET jit = off;
+    SET idle_in_transaction_session_timeout = 0; SET extra_float_digits = 2;
+    SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout';
+    SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6;
     SET work_mem = '64MB'; SET temp_buffers = '128MB'; SET random_page_cost = 1.1; SET client_min_messages = warning";
 
 /// A table that is being rebuilt may stay locked for minutes, and is not waited for.
@@ -110,16 +115,22 @@ impl Warehouse {
         if !self.db.exists("SELECT FROM pg_namespace WHERE nspname = 'creel'").await? {
             migrator.create_schema("creel");
         }
+        // A migration that waits for a table makes every new reader wait behind it.
+        self.db.run("SET lock_timeout = '60s'").await?;
         migrator.run(&mut self.db.0).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) => self.unsuitable(TOO_NEW),
             MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => self.unsuitable(cause(&error)),
             other => self.unsuitable(other.to_string()),
-        })
+        })?;
+        self.db.run("RESET lock_timeout").await.map(drop)
     }
 }
 
 pub fn connect_options(url: &DatabaseUrl) -> Result<PgConnectOptions> {
     let options = PgConnectOptions::from_url(url.with_password());
     let options = options.map_err(|error| LoadError::Connect { address: url.to_string(), cause: cause(&error) })?;
-    Ok(options.application_name("creel").disable_statement_logging())
+    let is_unchecked = matches!(options.get_ssl_mode(), PgSslMode::Require) && names_a_root(url.with_password());
+    let options = if is_unchecked { options.ssl_mode(PgSslMode::VerifyCa) } else { options };
+    // A pooler may refuse `extra_float_digits` at the start.
+    Ok(options.application_name("creel").extra_float_digits(None).disable_statement_logging())
 }

@@ -3,6 +3,7 @@
 
 use creel_shared::project::{PageFormat, media_type};
 
+use crate::body::unread;
 use crate::format::Needs;
 use crate::select::Selection;
 
@@ -24,7 +25,7 @@ pub fn misfit(selection: &Selection, needs: Needs) -> Option<String> {
     }
     let start = match body.payload().start(GLANCE) {
         Ok(start) => start,
-        Err(why) => return Some(format!("the body could not be read back: {why}")),
+        Err(why) => return Some(unread(why)),
     };
     if start.trim_ascii().is_empty() && body.payload().size() <= GLANCE as u64 {
         return Some("the body is empty, and should be a file".to_owned());

@@ -199,6 +199,11 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// Whether there is more text than a `regex` is given.
+    pub fn is_cut_short(&self) -> bool {
+        self.loaded.bytes.len() >= MOST_TEXT && (self.loaded.bytes.len() as u64) < self.payload().size()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.loaded.bytes.len() as u64 == self.payload().size() && self.text().trim_start().is_empty()
     }
@@ -267,6 +272,10 @@ impl<'a> Body<'a> {
         }
         options.encoding_override(Some(&|query| encode(encoding, query))).parse(reference)
     }
+}
+
+pub fn unread(why: io::Error) -> String {
+    format!("the body could not be read back: {why}")
 }
 
 fn encode<'a>(encoding: &'static Encoding, text: &'a str) -> Cow<'a, [u8]> {

@@ -9,7 +9,7 @@ use creel_shared::reading::{Content, Inherited};
 use creel_shared::records::{Records, TableReading, Visit};
 use creel_shared::response::Fetch;
 
-use crate::body::{Body, Loaded};
+use crate::body::{Body, Loaded, unread};
 use crate::digest::Digest;
 use crate::format::Needs;
 use crate::links::{self, Followed};
@@ -61,7 +61,7 @@ impl Kind {
     ) -> Result<T, String> {
         let (page, url, response) = (self.page(), fetch.final_url(), fetch.response().ok_or("no response came")?);
         let loaded = Loaded::new(page, self.needs, &response.headers, url, payload);
-        let loaded = loaded.map_err(|why| format!("the body could not be read back: {why}"))?;
+        let loaded = loaded.map_err(unread)?;
         Ok(look(&Selection::new(fetch, response, &Body::parse(page, url, &loaded), inherited)))
     }
 

@@ -10,6 +10,8 @@ use crate::item::Item;
 /// An object that is keyed by ids has no end of names.
 const MAX_FIELDS: usize = 1000;
 const MAX_DEPTH: usize = 3;
+/// A longer name is data, and would be repeated in the path of each field beneath it.
+pub const MAX_NAME_BYTES: usize = 1000;
 
 #[derive(Default)]
 pub struct Shape {
@@ -36,7 +38,7 @@ impl Shape {
 
     fn add_members(&mut self, value: &Json, depth: usize) {
         let outer = self.path.len();
-        for (name, member) in value.as_object().into_iter().flatten() {
+        for (name, member) in value.as_object().into_iter().flatten().filter(|(name, _)| name.len() <= MAX_NAME_BYTES) {
             self.path.push_str(name);
             count(&mut self.counts, &self.path, 1);
             if depth < MAX_DEPTH {

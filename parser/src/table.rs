@@ -95,7 +95,7 @@ impl TableReader {
             _ => 0,
         };
         let (mut held, mut shape, mut count, mut has_row) = (Vec::new(), Shape::default(), 0, false);
-        let (mut filtered, mut text) = (0, 0);
+        let (mut filtered, mut text, is_blank) = (0, 0, body.is_blank());
         let can_skim = digest.is_none() && RecordReader::can_skim(table);
         learnt.defaulted.fill(0);
         let outermost = self.survey(table).each_row(selection, &mut |row| {
@@ -116,7 +116,7 @@ impl TableReader {
             };
             // A blank body says nothing, so it must not turn optional columns to NULL. Its reject stays: that
             // keeps the page's earlier row from passing as removed.
-            if !(body.is_blank() && matches!(record, Record::Row(_))) {
+            if !(is_blank && matches!(record, Record::Row(_))) {
                 has_row |= matches!(record, Record::Row(_));
                 count += 1;
                 held.extend((count <= most_held).then_some(record).inspect(|record| text += weight::of(record)));

@@ -4,9 +4,11 @@
 #![doc(hidden)]
 
 pub mod archive;
+pub mod coding;
 pub mod drops;
 mod exact_cells;
 mod headers;
+pub mod html;
 pub mod payload;
 pub mod project;
 pub mod query_rows;
@@ -14,6 +16,7 @@ pub mod reading;
 pub mod records;
 pub mod repeats;
 pub mod response;
+pub mod retry_after;
 pub mod run_id;
 pub mod secret;
 pub mod steps;

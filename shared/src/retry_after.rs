@@ -2,10 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
+use http::header::{DATE, HeaderMap, RETRY_AFTER};
 use jiff::Timestamp;
-use reqwest::header::{DATE, HeaderMap, RETRY_AFTER};
 
-pub(crate) fn asked(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+pub fn asked(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
     let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
     let value = text(RETRY_AFTER)?;
     if value.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {

@@ -97,3 +97,45 @@ fn files_that_swell_and_redirects_that_never_end_are_refused() {
     ];
     assert_refused(&site, ("", "columns.a.field = 'a'"), &pages);
 }
+
+#[test]
+fn what_each_row_asks_of_its_whole_page_is_worked_out_once() {
+    let site = Site::new();
+    site.reply("/a.csv", 200, "text/csv", format!("a,b\n{}END,1\n", "1,a row of a long file\n".repeat(20_000)));
+    site.html("/b", &(" ".repeat(2_000_000) + &"<li>1".repeat(5000)));
+    site.html("/c", &format!("<script>s = {{{}z: 1}}</script>", numbered(10_000, |n| format!("a{n}: 1, ...x,"))));
+    let source = |name: &str, path: &str, keys: &str| {
+        format!(
+            "[pages.{name}]\nstart = '{}'\n[tables.{name}]\npage = '{name}'\nload = 'by_page'\n{keys}\n",
+            site.url(path)
+        )
+    };
+    let project = Project::with_source(
+        &("fetch.rate = 'unlimited'\n".to_owned()
+            + &source("a", "/a.csv", "columns = { a.field = 'a', n.regex = 'END,(\\d)' }")
+            + &source("b", "/b", "rows.css = 'li'\ncolumns.n.regex = '\\d'")
+            + &source("c", "/c", "columns.n = { js = 's', json = '$.z' }")),
+    );
+    Outcome::of(&mut under_ulimits(CAPS, &project.command(&["run"])), 0);
+    let sums = ["a", "b", "c"].map(|table| project.value(&format!("SELECT sum(n::int) FROM shop.{table}")));
+    assert_eq!(sums, ["20001", "5000", "1"]);
+}
+
+#[test]
+fn a_regex_that_misses_in_the_start_of_a_longer_file_gives_a_reject_and_no_null() {
+    let project = Project::with_source(
+        "[pages.file]\n[tables.rows]\npage = 'file'\nload = 'by_page'\n\
+         columns = { a.field = 'a', n = { regex = 'END(\\d)', optional = true } }",
+    );
+    project.write("long.csv", format!("a,b\n{}1,END1\n", format!("1,{}\n", "b".repeat(13 << 20)).repeat(5)));
+    project.creel("try shop long.csv", 0).prints("only the first 64 MiB");
+}
+
+#[test]
+fn the_deepest_page_is_refused_within_a_few_seconds_of_an_unoptimised_build() {
+    let project =
+        Project::with_source(&format!("[pages.odd]\n[tables.odd]\npage = 'odd'\nload = 'by_page'\n{ELEMENTS}"));
+    project.write("deep.html", "<div>".repeat(300_000));
+    let tried = project.command(&["try", "shop", "deep.html"]);
+    Outcome::of(&mut under_ulimits(&["-t 8", "-v 4000000"], &tried), 0).prints("nest more than 5000 deep");
+}

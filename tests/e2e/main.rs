@@ -50,11 +50,13 @@ mod run_limits;
 mod schedule;
 mod schema_changes;
 mod secrets;
+mod servers;
 #[cfg(feature = "service-tests")]
 mod services;
 mod settings;
 mod small_inputs;
 mod staging;
+mod stored;
 mod trying;
 mod unchanged_pages;
 mod unchanged_rows;

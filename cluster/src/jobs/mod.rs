@@ -38,6 +38,10 @@ impl Jobs {
     pub async fn open(url: &DatabaseUrl) -> std::result::Result<Self, ClusterError> {
         Warehouse::open(url).await?;
         let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(ACQUIRE_TIMEOUT);
+        // Workers write the same rows, which a server's stricter default would refuse.
+        let relax = "SET default_transaction_isolation = 'read committed'";
+        let pool =
+            pool.after_connect(move |link, _| Box::pin(async move { query(relax).execute(link).await.map(drop) }));
         Ok(Self(pool.connect_lazy_with(connect_options(url)?)))
     }
 

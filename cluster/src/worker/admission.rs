@@ -8,7 +8,7 @@ use creel_shared::turn::JobId;
 
 use super::{Again, Shop, Stages, engine_with_protocol};
 use crate::likeness::token_of;
-use crate::protocol::Ticket;
+use crate::protocol::{REFUSED, Ticket};
 
 const JOBS_KEPT: usize = 16;
 
@@ -62,7 +62,7 @@ impl Shop {
                 self.admissions.keep(job, Verdict::Admitted(stages.clone()));
                 return Ok(stages);
             }
-            Err(why) => format!("refused, since {why}"),
+            Err(why) => format!("{REFUSED} {why}"),
         };
         let before = self.admissions.keep(job, Verdict::Refused(why.clone()));
         if !matches!(before, Some(Verdict::Refused(told)) if told == why) {

@@ -4,10 +4,10 @@ use std::pin::pin;
 
 use futures::future::{Either, select, select_all};
 use temporalio_macros::{workflow, workflow_methods};
-use temporalio_sdk::{ActivityExecutionError, ContinueAsNewOptions, WorkflowContext, WorkflowResult};
+use temporalio_sdk::{ContinueAsNewOptions, WorkflowContext, WorkflowResult};
 
 use super::{SourceWorkflow, activity, child};
-use crate::protocol::{Advance, JobEnd, JobOrder, Lane, Ticket};
+use crate::protocol::{Advance, JobEnd, JobOrder, Lane, REFUSED, Ticket};
 use crate::worker::Activities;
 
 /// Temporal hands a task to the worker that has waited longest, so this many different ones are asked.
@@ -26,13 +26,12 @@ impl JobWorkflow {
         let (context, JobOrder { ticket, mut sources, is_admitted }) = (&*context, order);
         if !is_admitted {
             let options = activity(context, Lane::Main, ADMISSIONS);
-            match context.execute_activity(Activities::admit, ticket.clone(), options).await {
-                Err(error @ ActivityExecutionError::Failed(_)) => {
-                    let cause = error.failure().and_then(|failure| failure.cause.as_ref());
-                    return Ok(JobEnd::Refused(cause.map(|cause| cause.message.clone()).unwrap_or_default()));
-                }
-                admitted => admitted?,
+            let admitted = context.execute_activity(Activities::admit, ticket.clone(), options).await;
+            let cause = admitted.as_ref().err().and_then(|error| error.failure()?.cause.as_ref());
+            if let Some(refusal) = cause.filter(|cause| cause.message.contains(REFUSED)) {
+                return Ok(JobEnd::Refused(refusal.message.clone()));
             }
+            admitted?;
         }
         let later = sources.split_off(sources.len().min(SOURCES_IN_A_HISTORY));
         let alive = context.execute_activity(Activities::keep_alive, ticket.clone(), activity(context, Lane::Main, 0));

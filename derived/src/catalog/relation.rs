@@ -27,6 +27,8 @@ pub(crate) struct Attribute {
     pub name: String,
     pub number: i16,
     pub is_in_key: bool,
+    /// Postgres 18 works it out when it is read, and shows a trigger NULL.
+    pub is_virtual: bool,
     /// The type beneath its domain, if it has one.
     pub base_type: Option<String>,
     /// False for an extension's type whose `=` is off the search path. Its values would be compared as something else.
@@ -51,7 +53,7 @@ impl Relation {
              SELECT c.oid::bigint, n.nspname AS schema, c.relname AS name, format('%I.%I', n.nspname, c.relname) AS quoted,
                  pg_table_is_visible(c.oid) AS is_visible,
                  CASE c.relkind WHEN 'v' THEN rtrim(pg_get_viewdef(c.oid), ';') END AS view,
-                 ARRAY(SELECT json_build_object('name', attname, 'number', attnum,
+                 ARRAY(SELECT json_build_object('name', attname, 'number', attnum, 'is_virtual', attgenerated = 'v',
                            'is_in_key', EXISTS (SELECT FROM pg_constraint
                                                 WHERE conrelid = c.oid AND contype = 'p' AND attnum = ANY (conkey)),
                            'base_type', (WITH RECURSIVE base (oid) AS (

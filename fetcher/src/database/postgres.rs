@@ -4,10 +4,11 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use creel_shared::project::names_a_root;
 use creel_shared::query_rows::{Cell, Field};
 use futures::TryStreamExt;
 use sqlx::postgres::types::Oid;
-use sqlx::postgres::{PgConnectOptions, PgRow, PgTypeInfo};
+use sqlx::postgres::{PgConnectOptions, PgRow, PgSslMode, PgTypeInfo};
 use sqlx::{AssertSqlSafe, Column, ConnectOptions, Executor, PgConnection, Row, SqlSafeStr, Statement};
 use url::Url;
 
@@ -20,6 +21,8 @@ const BATCH: usize = 10_000;
 
 pub(super) async fn connect(url: &Url) -> Result<PgConnection, Fault> {
     let options = PgConnectOptions::from_url(url)?;
+    let is_unchecked = matches!(options.get_ssl_mode(), PgSslMode::Require) && names_a_root(url);
+    let options = if is_unchecked { options.ssl_mode(PgSslMode::VerifyCa) } else { options };
     let name = options.get_application_name().unwrap_or("creel").to_owned();
     // A pooler may refuse a setting at the start, or lose a statement that has a name.
     Ok(options.application_name(&name).extra_float_digits(None).statement_cache_capacity(0).connect().await?)

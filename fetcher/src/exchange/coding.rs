@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use creel_shared::payload::Spool;
+use creel_shared::coding::decoder;
+use creel_shared::payload::{Payload, Spool};
 use creel_shared::response::Headers;
-use flate2::bufread::MultiGzDecoder;
 
 use crate::exchange::Received;
 use crate::failure::Failure;
@@ -17,30 +17,38 @@ pub(crate) fn remove(received: Received, max_body: u64) -> Result<Received, Fail
     let values = received.headers.iter().filter(|(name, _)| *name == "content-encoding");
     let words = values.flat_map(|(_, value)| value.split(',')).map(|word| word.trim().to_ascii_lowercase());
     let is_coding = |word: &String| CODINGS.split(' ').any(|known| known == word.strip_prefix("x-").unwrap_or(word));
-    let codings: Vec<String> = words.filter(is_coding).collect();
-    // An error's status says more than its coding, and may call for a retry or a login.
-    if codings.is_empty() || received.body.size() == 0 || received.status >= 400 {
+    let mut codings: Vec<String> = words.filter(is_coding).collect();
+    // An application and its proxy may each name the one coding.
+    codings.dedup();
+    if codings.is_empty() || received.body.size() == 0 {
         return Ok(received);
     }
-    let codings = codings.join(", ");
-    if !matches!(&*codings, "gzip" | "x-gzip") {
+    let body = match decode(&received.body, &codings.join(", "), max_body) {
+        // An error's status says more than its coding, and may call for a retry or a login.
+        Err(_) if received.status >= 400 => return Ok(received),
+        body => body?,
+    };
+    let kept = received.headers.iter().filter(|(name, _)| !matches!(*name, "content-encoding" | "content-length"));
+    let headers: Headers = kept.map(|(name, value)| (name, value.as_bytes())).collect();
+    Ok(Received { headers, body, ..received })
+}
+
+fn decode(coded: &Payload, coding: &str, max_body: u64) -> Result<Payload, Failure> {
+    let Some(mut plain) = coded.open().and_then(|coded| decoder(coding, coded)).map_err(Failure::of_keeping)? else {
         return Err(Failure::lasting(format!(
-            "the body has the Content-Encoding {codings}, which cannot be decoded; \
+            "the body has the Content-Encoding {coding}, which cannot be decoded; \
              try Accept-Encoding = \"identity\" in `headers`"
         )));
-    }
-    let damaged = |why| Failure::passing(format!("the {codings} body was cut short or damaged: {why}"));
-    let mut inflated = MultiGzDecoder::new(received.body.open().map_err(Failure::of_keeping)?);
+    };
+    let damaged = |why| Failure::passing(format!("the body was cut short or damaged: {coding}: {why}"));
     let (mut body, mut buffer) = (Spool::default(), vec![0; 64 << 10]);
-    while let count @ 1.. = inflated.read(&mut buffer).map_err(damaged)? {
+    while let count @ 1.. = plain.read(&mut buffer).map_err(damaged)? {
         if body.size() + count as u64 > max_body {
             return Err(Failure::too_large(max_body));
         }
         body.push(&buffer[..count]).map_err(Failure::of_keeping)?;
     }
-    let kept = received.headers.iter().filter(|(name, _)| !matches!(*name, "content-encoding" | "content-length"));
-    let headers: Headers = kept.map(|(name, value)| (name, value.as_bytes())).collect();
-    Ok(Received { headers, body: body.finish().map_err(Failure::of_keeping)?, ..received })
+    body.finish().map_err(Failure::of_keeping)
 }
 
 #[cfg(test)]
@@ -58,6 +66,7 @@ mod tests {
         flate2::read::GzEncoder::new(&b"hello"[..], flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
         let received = removed("X-Gzip", &packed, 5).unwrap();
         assert_eq!((received.small_body(), received.headers.get("content-encoding")), (&b"hello"[..], None));
+        assert_eq!(removed("gzip, gzip", &packed, 5).unwrap().small_body(), b"hello");
         assert!(removed("x-gzip", &packed, 4).err().unwrap().reason.contains("max_body"));
     }
 

@@ -8,6 +8,8 @@ use tokio::time::{Instant, timeout};
 use crate::failure::Failure;
 
 const PROGRESS: u64 = 256 << 10;
+/// Text may pack to a sixteenth.
+const PACKED_PROGRESS: u64 = PROGRESS / 16;
 
 pub(super) struct Patience {
     timeout: Duration,
@@ -21,8 +23,8 @@ impl Patience {
         Self { timeout, since: Instant::now(), size: 0 }
     }
 
-    pub fn note(&mut self, size: u64) {
-        if size >= self.size + PROGRESS {
+    pub fn note(&mut self, size: u64, is_packed: bool) {
+        if size >= self.size + if is_packed { PACKED_PROGRESS } else { PROGRESS } {
             (self.since, self.size) = (Instant::now(), size);
         }
     }
@@ -49,16 +51,17 @@ mod tests {
     async fn progress_renews_the_timeout_and_a_trickle_does_not() {
         let mut patience = Patience::new(TIMEOUT);
         patience.since -= TIMEOUT;
-        patience.note(PROGRESS - 1);
+        patience.note(PROGRESS - 1, false);
+        patience.note(PACKED_PROGRESS - 1, true);
         let failure = patience.wait(pending::<()>(), true).await.unwrap_err();
         assert_eq!(failure.reason, "the body did not finish within 30s (timeout)");
 
-        patience.note(PROGRESS);
+        patience.note(PACKED_PROGRESS, true);
         patience.wait(sleep(Duration::from_millis(5)), true).await.unwrap();
 
         patience.since -= TIMEOUT;
-        patience.note(2 * PROGRESS - 1);
+        patience.note(PACKED_PROGRESS + PROGRESS - 1, false);
         let failure = patience.wait(pending::<()>(), true).await.unwrap_err();
-        assert_eq!(failure.reason, "the body stalled after 256 KiB: too little more came within 30s (timeout)");
+        assert_eq!(failure.reason, "the body stalled after 16 KiB: too little more came within 30s (timeout)");
     }
 }

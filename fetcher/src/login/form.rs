@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use creel_shared::html::{self, Excess};
 use creel_shared::project::Template;
 use creel_shared::response::Request;
 use creel_shared::secret::{Secret, Vault};
@@ -71,7 +72,7 @@ impl Form {
 
     /// The page's form that has the most of the declared fields.
     fn blank(&self, page: &[u8]) -> Option<Blank> {
-        let page = Html::parse_document(&String::from_utf8_lossy(page));
+        let page = tree(page)?;
         let is_declared = |input: &ElementRef| self.fields.iter().any(|(name, _)| input.attr("name") == Some(name));
         let forms =
             named(page.root_element(), "form").map(|form| (named(form, "input").filter(is_declared).count(), form));
@@ -87,8 +88,12 @@ impl Form {
 }
 
 pub(super) fn asks_for_password(page: &[u8]) -> bool {
-    let page = Html::parse_document(&String::from_utf8_lossy(page));
-    named(page.root_element(), "input").any(|input| has_type(&input, "password"))
+    tree(page).is_some_and(|page| named(page.root_element(), "input").any(|input| has_type(&input, "password")))
+}
+
+/// Nothing, for a page that is past a limit.
+pub(super) fn tree(page: &[u8]) -> Option<Html> {
+    html::parse::<Excess>(&String::from_utf8_lossy(page), |_| Ok(())).ok().map(|(tree, _)| tree)
 }
 
 pub(super) fn named<'a>(within: ElementRef<'a>, name: &'a str) -> impl Iterator<Item = ElementRef<'a>> {

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use scraper::{ElementRef, Html};
 use url::Url;
 
-use super::form::{has_type, named};
+use super::form::{has_type, named, tree};
 use crate::host::locked;
 
 pub(super) struct Lookout {
@@ -42,7 +42,7 @@ impl Lookout {
         if !may_have_password_field(body) {
             return None;
         }
-        let page = Html::parse_document(&String::from_utf8_lossy(body));
+        let page = tree(body)?;
         let forms = named(page.root_element(), "form").filter(|form| self.is_login_form(*form));
         let places: Vec<_> = forms.map(place).collect();
         (!places.is_empty()).then(|| Sighting { text: text(&page), places })

@@ -90,15 +90,13 @@ async fn a_bad_ca_file_ends_the_crawl_before_any_request() {
 async fn each_content_encoding_is_offered_and_undone() {
     const BODY: &[u8] = b"/gzip /deflate /br /zstd";
     let site = Site::serve(|path, _| {
-        let mut encoder: Box<dyn Read> = match path {
+        let encoder: Box<dyn Read> = match path {
             "/gzip" => Box::new(GzEncoder::new(BODY, Compression::default())),
             "/deflate" => Box::new(ZlibEncoder::new(BODY, Compression::default())),
             "/br" => Box::new(brotli::CompressorReader::new(BODY, 4096, 5, 20)),
             _ => Box::new(zstd::stream::read::Encoder::new(BODY, 3).unwrap()),
         };
-        let mut body = Vec::new();
-        encoder.read_to_end(&mut body).unwrap();
-        Reply::new(200, &format!("content-encoding: {}\r\n", &path[1..]), &body)
+        Reply::new(200, &format!("content-encoding: {}\r\n", &path[1..]), &packed(encoder))
     })
     .await;
     let lines = crawl(site.url("/gzip"), "").await;
@@ -107,6 +105,47 @@ async fn each_content_encoding_is_offered_and_undone() {
         let offered = arrival.head.lines().find(|line| line.starts_with("accept-encoding:")).unwrap();
         assert!(offered.contains(&arrival.path[1..]) && arrival.head.contains("accept: */*\r\n"));
     }
+}
+
+fn packed(mut encoder: impl Read) -> Vec<u8> {
+    let mut body = Vec::new();
+    encoder.read_to_end(&mut body).unwrap();
+    body
+}
+
+#[tokio::test]
+async fn codings_and_headers_that_browsers_read_give_the_whole_body() {
+    const BODY: &[u8] = b"/members /trailed /bare /folded /spaced /misnamed /many";
+    let site = Site::serve(|path, _| {
+        let gzip = |part: &[u8]| packed(GzEncoder::new(part, Compression::default()));
+        let (headers, body) = match path {
+            "/members" => ("content-encoding: gzip\r\n".into(), [gzip(&BODY[..9]), gzip(&BODY[9..])].concat()),
+            "/trailed" => ("content-encoding: gzip\r\n".into(), [gzip(BODY), b"\n<!-- cached -->".into()].concat()),
+            "/bare" => {
+                let bare = flate2::read::DeflateEncoder::new(BODY, Compression::default());
+                ("content-encoding: Deflate\r\n".into(), packed(bare))
+            }
+            "/folded" => ("x-note: one\r\n two\r\n".into(), BODY.into()),
+            "/spaced" => ("x-note : one\r\n".into(), BODY.into()),
+            "/misnamed" => ("Powered By: wicker\r\n".into(), BODY.into()),
+            _ => ("x-note: one\r\n".repeat(200), BODY.into()),
+        };
+        Reply::new(200, &headers, &body)
+    })
+    .await;
+    let lines = crawl(site.url("/members"), "").await;
+    assert_eq!(Vec::from_iter(lines.iter().map(|line| line.response().unwrap().size)), [BODY.len() as u64; 7]);
+}
+
+#[tokio::test]
+async fn a_missing_page_with_a_wrong_coding_is_missing_and_a_proxys_refusal_is_not_retried() {
+    let site = Site::serve(|_, _| Reply::new(404, "content-encoding: gzip\r\n", b"no such page")).await;
+    let lines = crawl(site.url("/"), "").await;
+    assert_eq!(Vec::from_iter(lines.iter().map(|line| line.response().unwrap().status)), [404]);
+
+    let proxy = Site::serve(|_, _| Reply::status(407)).await;
+    let lines = crawl("https://127.0.0.1:9/".to_owned(), &format!("proxy = '{}'", proxy.url(""))).await;
+    assert!(lines.len() == 1 && reason(&lines[0]).contains("(407)"), "{lines:?}");
 }
 
 #[tokio::test]

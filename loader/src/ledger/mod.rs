@@ -42,7 +42,7 @@ impl Status {
 }
 
 /// [`Status::is_published`], in SQL.
-pub(crate) const PUBLISHED: &str = "status IN ('succeeded', 'partial')";
+pub const PUBLISHED: &str = "status IN ('succeeded', 'partial')";
 
 /// Every column of `creel.runs` but its key.
 const RUN_COLUMNS: &str = "command status window_start window_end started_at finished_at pages_ok pages_blocked \

@@ -182,6 +182,9 @@ impl Fitted<'_> {
             sql.push(format!("DROP TABLE IF EXISTS {past}, {since}, {homes}"));
         }
         sql.extend(ddl::create_state(&self.layout, live));
+        // Under a publication of all tables, Postgres refuses to change rows of a table with no key otherwise.
+        let keyless = [past, homes].into_iter().chain((!self.layout.is_keyed()).then_some(&live.current));
+        sql.extend(keyless.map(|table| format!("ALTER TABLE {table} REPLICA IDENTITY FULL")));
         sql.push(format!("COMMENT ON TABLE {past} IS {}", quoted(self.layout.name())));
         sql
     }

@@ -86,6 +86,7 @@ impl<'a> Round<'a> {
             Ok(()) => {
                 tracing::info!(channel = self.channel.name, "sent: {}", letter.field("title"));
                 (letter.sent_at, letter.error) = (Some(now()), None);
+                resting().remove(&letter.key);
                 return true;
             }
             Err(Failure::Refused(why)) => (why, REST_AFTER_A_REFUSAL),

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-/// Slack refuses a longer section, and more blocks.
+/// Slack refuses a longer section, and has been seen to refuse about 12,000 characters in all.
 const SECTION_CHARS: usize = 3000;
-const BLOCKS: usize = 50;
+const SECTIONS: usize = 3;
 
 pub(super) fn body(text: &str) -> Value {
     let mut sections: Vec<String> = Vec::new();
@@ -14,12 +14,15 @@ pub(super) fn body(text: &str) -> Value {
             None => sections.push(line),
         }
     }
+    if sections.len() > SECTIONS {
+        sections.splice(SECTIONS.., ["The rest is in creel.incidents.".to_owned()]);
+    }
     let block = |text| json!({ "type": "section", "text": { "type": "plain_text", "text": text, "emoji": false } });
     json!({
         // Beside blocks, this is only what a notification shows.
         "text": sections.first(), "mrkdwn": false, "parse": "none", "link_names": false,
         "unfurl_links": false, "unfurl_media": false,
-        "blocks": Vec::from_iter(sections.iter().take(BLOCKS).map(block)),
+        "blocks": Vec::from_iter(sections.iter().map(block)),
     })
 }
 
@@ -43,6 +46,12 @@ fn escaped(line: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_digest_is_cut_and_says_so() {
+        let blocks = body(&("a".repeat(400) + "\n").repeat(50))["blocks"].to_string();
+        assert!(blocks.len() < 10_000 && blocks.contains("The rest is in"));
+    }
 
     #[test]
     fn a_line_that_swells_when_escaped_is_cut_and_the_next_is_kept() {

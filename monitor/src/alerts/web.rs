@@ -1,12 +1,13 @@
 //! Requests to webhooks, Slack and the heartbeat. A redirect is never followed, since the address and the headers are
 //! secrets, and no error quotes an address or an answer that could echo one.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use creel_shared::project::{LateText, Problem, is_loopback};
+use creel_shared::retry_after;
 use creel_shared::text::root_cause;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
-use reqwest::{Client, RequestBuilder, Response};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, RequestBuilder};
 use url::Url;
 
 pub(crate) use super::courier::Failure;
@@ -14,7 +15,7 @@ pub(crate) use super::courier::Failure;
 /// Slack names what is wrong in one word, which is the whole body.
 const SLACK_ERRORS: &str = "invalid_payload invalid_blocks invalid_token no_service no_service_id no_team no_text \
     no_active_hooks team_disabled action_prohibited channel_not_found channel_is_archived user_not_found \
-    posting_to_general_channel_denied";
+    posting_to_general_channel_denied msg_blocks_too_long";
 
 pub(super) fn headers(given: &[(String, LateText)]) -> Result<HeaderMap, Problem> {
     let header = |(name, text): &(String, LateText)| {
@@ -43,7 +44,9 @@ pub(crate) async fn send(request: RequestBuilder) -> Result<(), Failure> {
     Err(match response.status().as_u16() {
         200..=299 => return Ok(()),
         300..=399 => Failure::Refused(format!("{why}; a redirect is not followed, so give the final address")),
-        408 | 429 | 500.. => Failure::Passing { why, retry_after: retry_after(&response) },
+        408 | 429 | 500.. => {
+            Failure::Passing { why, retry_after: retry_after::asked(response.headers(), SystemTime::now()) }
+        }
         _ => {
             let start = response.chunk().await.ok().flatten().unwrap_or_default();
             let word = SLACK_ERRORS.split(' ').find(|word| word.as_bytes() == start.trim_ascii());
@@ -54,10 +57,4 @@ pub(crate) async fn send(request: RequestBuilder) -> Result<(), Failure> {
 
 fn unsent(error: reqwest::Error) -> Failure {
     Failure::passing(root_cause(&error.without_url()))
-}
-
-fn retry_after(response: &Response) -> Option<Duration> {
-    let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
-    let until_date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(until_date)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use creel_loader::PUBLISHED;
 use creel_loader::db::{Db, Result};
 use creel_loader::sql::literal;
 use creel_shared::project::Source;
@@ -11,7 +12,6 @@ use serde::Deserialize;
 
 use super::{Calendar, start_of, time};
 
-const PUBLISHED: &str = "r.status IN ('succeeded', 'partial')";
 const OF_RUN: &str = "(f.source, f.run_id) = (r.source, r.id)";
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! How many of a table's rows have a value in each column. It is read from the ledger, so no table is scanned.
 
+use creel_loader::PUBLISHED;
 use creel_loader::db::{Db, Result};
 use creel_loader::sql::literal;
 use creel_shared::project::Table;
@@ -46,7 +47,7 @@ impl Fills {
             "SELECT {} AS day, t.key AS table, c.key AS column,
                  sum((t.value -> 'fill' ->> 'rows')::bigint) AS rows, sum(c.value::bigint) AS filled
              FROM creel.runs, jsonb_each(tables) t, jsonb_each_text(t.value -> 'fill' -> 'filled') c
-             WHERE source = {} AND {} AND status IN ('succeeded', 'partial')
+             WHERE source = {} AND {} AND {PUBLISHED}
                  AND (t.value -> 'fill' ->> 'rows')::bigint > 0
              GROUP BY 1, 2, 3 ORDER BY 1",
             days.place_of("started_at"),

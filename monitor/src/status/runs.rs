@@ -2,7 +2,7 @@
 
 use creel_loader::db::{Db, Result};
 use creel_loader::sql::literal;
-use creel_loader::{Status, is_locked};
+use creel_loader::{PUBLISHED, Status, is_locked};
 use creel_shared::project::{Load, Source};
 use creel_shared::run_id::RunId;
 use jiff::Timestamp;
@@ -121,7 +121,7 @@ fn telling_runs(source: &Source, at: Timestamp) -> String {
     let of_source = format!("source = {}", literal(&source.name));
     format!(
         "WITH published AS (
-             SELECT coalesce(max(id), '') AS id FROM creel.runs WHERE {of_source} AND status IN ('succeeded', 'partial')
+             SELECT coalesce(max(id), '') AS id FROM creel.runs WHERE {of_source} AND {PUBLISHED}
          )
          SELECT id, status, started_at, finished_at, rows_read, error, is_waiting, pages_blocked + pages_failed AS pages_unread,
              pages_ok + pages_blocked + pages_failed + pages_gone + pages_disallowed AS pages

@@ -109,7 +109,8 @@ fn find_lists<'a>(value: &'a Json, path: String, name: &'a str, depth: usize, li
             lists.push(List { path: path + ".*", name, records: members.values().take(MOST_RECORDS).collect() })
         }
         Json::Object(members) if depth < 5 => {
-            members.iter().for_each(|(name, value)| find_lists(value, child(&path, name), name, depth + 1, lists))
+            let named = members.iter().filter(|(name, _)| name.len() <= crate::shape::MAX_NAME_BYTES);
+            named.for_each(|(name, value)| find_lists(value, child(&path, name), name, depth + 1, lists))
         }
         _ => {}
     }

@@ -29,7 +29,7 @@ use creel_shared::response::{Fetch, Headers};
 use creel_shared::value::{Type, Value};
 use encoding_rs::Encoding;
 
-use crate::body::Body;
+use crate::body::{Body, unread};
 use crate::encoding;
 use next::Pager;
 use outline::Outline;
@@ -75,7 +75,7 @@ pub fn draft(subject: &Subject) -> Result<Draft, String> {
     let headers = subject.fetch.response().map_or(&no_headers, |response| &response.headers);
     let content_type = headers.get("content-type").unwrap_or_default();
     let label = subject.encoding.and_then(|label| Encoding::for_label(label.as_bytes()));
-    let start = subject.payload.start(MOST_SNIFFED).map_err(|why| format!("the body could not be read back: {why}"))?;
+    let start = subject.payload.start(MOST_SNIFFED).map_err(unread)?;
     let text = encoding::decode(&start, label.or_else(|| encoding::of_content_type(content_type))).text;
     let stated = PageFormat::of_response(content_type, headers.get("content-disposition"), url);
     let format = sniff::format(&start, &text, stated);

@@ -6,10 +6,8 @@
 mod agreement;
 mod css;
 mod fast;
-mod long_tag;
 mod markup;
 mod reference;
-mod sink;
 mod tag;
 mod tree;
 mod walk;

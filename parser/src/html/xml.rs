@@ -5,12 +5,12 @@
 
 use std::collections::HashMap;
 
+use creel_shared::html::MAX_OPEN_ELEMENTS;
 use creel_shared::text::{excerpt, printable};
 use html5ever::{Namespace, ns};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::reference::MAX_OPEN_ELEMENTS;
 use super::tag::Tag;
 use super::tree::{Attribute, Kind, Node, NodeId, Prefix, Space, Span, Tree};
 use super::{Document, Stop};

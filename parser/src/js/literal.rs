@@ -61,14 +61,15 @@ fn literal(expression: &Expression, script: &str, depth: usize) -> Option<Json> 
         }
         Expression::ObjectExpression(object) => {
             let mut members = Map::new();
+            // A spread could replace any member above it, and none below.
+            let last_spread = object.properties.iter().rfind(|property| property.is_spread()).map(GetSpan::span);
             for property in &object.properties {
-                // A spread could replace any member above it, and none below.
-                let ObjectPropertyKind::ObjectProperty(property) = property else {
-                    members.values_mut().for_each(|member| *member = mark(property.span(), script));
-                    continue;
+                let ObjectPropertyKind::ObjectProperty(property) = property else { continue };
+                let value = match last_spread.filter(|spread| spread.start > property.span.start) {
+                    Some(spread) => mark(spread, script),
+                    None if property.kind == PropertyKind::Init => inner(&property.value),
+                    None => mark(property.span, script),
                 };
-                let is_value = property.kind == PropertyKind::Init;
-                let value = if is_value { inner(&property.value) } else { mark(property.span, script) };
                 members.insert(property.key.static_name()?.into_owned(), value);
             }
             members.into()

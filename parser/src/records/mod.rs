@@ -29,7 +29,7 @@ pub use html_table::each_table_row;
 pub use json_lines::member;
 pub use wanted::{Wanted, listed};
 
-use crate::body::Body;
+use crate::body::{Body, unread};
 use crate::html::Element;
 use crate::item::{Item, Match, Unreadable};
 use crate::text::Text;
@@ -106,8 +106,4 @@ pub fn each_record(body: &Body, wanted: &Wanted, visit: Visit) -> Result<(), Str
 
 fn bad_record(text: &str, detail: String) -> Unreadable {
     Unreadable { text: text.replace('\0', ""), refusal: Refusal::new(Reason::BadRecord, detail) }
-}
-
-fn unread(why: std::io::Error) -> String {
-    format!("the body could not be read back: {why}")
 }

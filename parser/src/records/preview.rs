@@ -23,7 +23,6 @@ pub struct Preview {
     pub rows: Vec<Vec<String>>,
     /// The sheet, where a workbook has others with something in them, so that a source should name it.
     pub sheet: Option<String>,
-    pub suggests_decimal_comma: bool,
     /// The first line is a record like the others, so every name is a number.
     pub has_no_header: bool,
 }
@@ -60,7 +59,6 @@ impl Preview {
         let Ok(Item::Fields(fields)) = record else { return Continue(()) };
         if self.rows.is_empty() {
             self.name(fields.header);
-            self.suggests_decimal_comma = fields.suggests_decimal_comma();
         }
         let text = |columns: &std::ops::Range<usize>| match fields.under(columns.clone()) {
             Some(Ok(item)) => item.text().trimmed().to_owned(),

@@ -155,7 +155,11 @@ impl<'a> Selection<'a> {
     }
 
     fn scope_of<'s>(&'s self, row: &'s Scope<'s>, selector: &Selector) -> &'s Scope<'s> {
+        let is_regex_alone =
+            matches!(selector.find, Find::Here) && selector.regex.is_some() && selector.json.is_empty();
         match selector.from {
+            // A file's record has no text of its own, and so each would search the whole file.
+            None if is_regex_alone && matches!(row.item, Item::Fields(_)) && row.item.element().is_none() => &self.page,
             None => row,
             Some(Outside::Parent) => row.outer.unwrap_or(&self.page),
             Some(Outside::Page) => &self.page,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use creel_shared::project::{Compiled, Find, Meta, Selector, TextKind};
+use creel_shared::reading::Reason;
 use creel_shared::secret::shown;
 use creel_shared::window::Edge;
 use regex::Regex;
@@ -14,7 +15,7 @@ use super::Selection;
 use crate::html::{Css, Element};
 use crate::item::{Item, Match, Unreadable};
 use crate::text::Text;
-use crate::types::json;
+use crate::types::{Refusal, json};
 use crate::{carry, js, jsonld, loose_json, records};
 
 /// One choice from each of a selector's fallback lists.
@@ -160,8 +161,7 @@ impl<'a> Selection<'a> {
                 (Ok(items), Some(regex)) => {
                     // Alone, a regex reads the row's markup, as it reads the page's.
                     let is_alone = matches!(selector.find, Find::Here);
-                    let found = items.iter().flat_map(|item| self.regex(item, regex, is_alone, reach.limit()));
-                    matches.extend(found.map(Ok));
+                    matches.extend(items.iter().flat_map(|item| self.regex(item, regex, is_alone, reach.limit())));
                 }
             }
         }
@@ -211,7 +211,7 @@ impl<'a> Selection<'a> {
         Ok(value)
     }
 
-    fn regex(&self, item: &Item, regex: &Regex, is_alone: bool, limit: usize) -> Vec<Item<'static>> {
+    fn regex(&self, item: &Item, regex: &Regex, is_alone: bool, limit: usize) -> Vec<Match<'static>> {
         let text = match (item, item.element()) {
             (Item::Page, _) => Cow::Owned(Text::new(self.body.text())),
             (_, Some(row)) if is_alone => Cow::Owned(Text::new(row.markup())),
@@ -222,6 +222,11 @@ impl<'a> Selection<'a> {
         };
         let group = usize::from(regex.captures_len() > 1);
         let found = regex.captures_iter(text.as_str()).take(limit).filter_map(|captures| captures.get(group));
-        found.map(|found| Item::Text(text.part(found.range()))).collect()
+        let mut found: Vec<_> = found.map(|found| Ok(Item::Text(text.part(found.range())))).collect();
+        if matches!(item, Item::Page) && found.len() < limit && self.body.is_cut_short() {
+            let refusal = Refusal::new(Reason::TooLong, "`regex` reads only the first 64 MiB, and this file has more");
+            found.push(Err(Unreadable { text: String::new(), refusal }));
+        }
+        found
     }
 }

@@ -5,19 +5,17 @@ mod xml;
 use std::borrow::Cow;
 use std::io::Read;
 
-use creel_shared::payload::Payload;
+use creel_shared::coding::gunzip;
+use creel_shared::payload::{GZIP_MAGIC, Payload};
 use creel_shared::project::{Given, Source};
 use creel_shared::reading::{Content, Link, Reading, Verdict};
 use creel_shared::response::{Fetch, Request, Response, Via};
 use creel_shared::text::excerpt;
-use flate2::read::MultiGzDecoder;
 use url::Url;
 
-use crate::body::{Body, Loaded};
+use crate::body::{Body, Loaded, unread};
 use crate::format::Needs;
 use crate::{encoding, links, verdict, wall};
-
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Default)]
 struct Sitemap {
@@ -40,7 +38,7 @@ pub fn read(source: &Source, kind: usize, fetch: &Fetch, response: &Response, pa
     if let Some(reading) = verdict::of_status(response.status, wall) {
         return reading;
     }
-    let bytes = payload.whole().map_err(|why| format!("the body could not be read back: {why}"));
+    let bytes = payload.whole().map_err(unread);
     let sitemap = bytes.and_then(|bytes| parse(&inflate(&bytes, source.fetch.max_body)?));
     match sitemap.and_then(|sitemap| links_of(source, kind, fetch, sitemap)) {
         Ok(links) => Reading::Ok(Content { links, ..Content::default() }),
@@ -57,7 +55,7 @@ fn inflate(bytes: &[u8], max_body: u64) -> Result<Cow<'_, [u8]>, String> {
         return Ok(Cow::Borrowed(bytes));
     }
     let mut inflated = Vec::new();
-    match MultiGzDecoder::new(bytes).take(max_body.saturating_add(1)).read_to_end(&mut inflated) {
+    match gunzip(bytes).take(max_body.saturating_add(1)).read_to_end(&mut inflated) {
         Ok(size) if size as u64 > max_body => Err(format!("the sitemap inflates past `max_body`, {max_body} bytes")),
         Ok(_) => Ok(Cow::Owned(inflated)),
         Err(why) => Err(format!("the sitemap's gzip is damaged or cut short: {why}")),

@@ -11,7 +11,7 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{Member, about};
-use crate::body::Body;
+use crate::body::{Body, unread};
 use crate::records::listed;
 
 /// What the smallest file counts for, so that `max_body` also limits how many are read.
@@ -39,7 +39,7 @@ struct File {
 
 impl Directory {
     pub fn open(body: &Body, max_body: u64) -> Result<Self, String> {
-        let bytes = body.payload().whole().map_err(|why| format!("the body could not be read back: {why}"))?;
+        let bytes = body.payload().whole().map_err(unread)?;
         let mut zip = ZipArchive::new(Cursor::new(bytes.clone())).map_err(|why| match why {
             _ if bytes.is_empty() => "the body is empty, not a zip".to_owned(),
             _ if !bytes.starts_with(b"PK") => "the body is not a zip; check the page's `format`".to_owned(),

@@ -47,7 +47,7 @@ fn only_an_entrys_own_loc_and_lastmod_are_read_however_they_are_written() {
         <s:url><s:loc/></s:url></s:urlset><!-- cached -->";
     let expected = ["Follow page GET /a?x=1&y=2&z=&e; -", "Follow page GET /b?x&amp; 2026-01-02"];
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for body in [text.into(), gzip(text), utf16] {
+    for body in [text.into(), gzip(text), [gzip(text), b"\r\n".into()].concat(), utf16] {
         assert_eq!(read(&site(""), body), expected);
     }
     assert!(read(&site(""), "<urlset/>").is_empty());

@@ -102,7 +102,7 @@ pub use rows::{Level, Rows};
 pub use rule::{Rule, Ruling};
 pub use schedule::Schedule;
 pub use selector::{Find, Outside, Selector, TextKind, js_path, schema_name};
-pub use settings::{DatabaseUrl, Settings};
+pub use settings::{DatabaseUrl, Settings, names_a_root};
 pub use slot::Slot;
 pub use source::Source;
 pub use start::{Start, StartFile};

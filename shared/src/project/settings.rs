@@ -178,3 +178,9 @@ impl fmt::Debug for DatabaseUrl {
         fmt::Display::fmt(self, f)
     }
 }
+
+/// libpq checks a server against such a root even under `sslmode=require`, and sqlx does not.
+pub fn names_a_root(postgres: &Url) -> bool {
+    postgres.query_pairs().any(|(name, _)| matches!(&*name, "sslrootcert" | "ssl-root-cert" | "ssl-ca"))
+        || std::env::var_os("PGSSLROOTCERT").is_some_and(|path| !path.is_empty())
+}

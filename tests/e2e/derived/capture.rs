@@ -1,9 +1,9 @@
 //! No change is lost, however it is made, and capture is no burden to those who write.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use crate::support::{Feed, Outcome, Project, Session, postgres_programs};
+use crate::support::{Feed, Outcome, Project, Session, postgres_program};
 
 const TABLES: &str =
     "CREATE TABLE t (id int PRIMARY KEY, k int, n int); INSERT INTO t VALUES (1, 1, 1), (2, 1, 2), (3, 2, 5)";
@@ -29,10 +29,6 @@ fn new_role(project: &Project) -> (String, String) {
     project.rows(&format!("CREATE ROLE {name} LOGIN"));
     let url = project.database.replace("creel@", &format!("{name}@"));
     (name, url)
-}
-
-fn program(name: &str) -> Command {
-    Command::new(format!("{}/{name}", postgres_programs()))
 }
 
 #[test]
@@ -178,7 +174,7 @@ fn copy_cascade_merge_and_other_triggers_are_captured() {
     ));
     project.define("joined", "SELECT id, t.n, twice FROM lines LEFT JOIN t USING (id)");
     project.refresh();
-    let mut psql = program("psql");
+    let mut psql = postgres_program("psql");
     let mut copy =
         psql.args(["-Xqc", "COPY lines FROM STDIN", &project.database]).stdin(Stdio::piped()).spawn().unwrap();
     copy.stdin.take().unwrap().write_all(b"1\t1\n2\t20\n3\t3\n").unwrap();
@@ -271,9 +267,9 @@ fn restored_dump_goes_on_where_the_database_stood() {
     let mut project = summed();
     project.rows("UPDATE t SET n = 7 WHERE id = 1");
     let dump = project.path("dump");
-    Outcome::of(program("pg_dump").args(["-Fc", &project.database, "-f"]).arg(&dump), 0);
+    Outcome::of(postgres_program("pg_dump").args(["-Fc", &project.database, "-f"]).arg(&dump), 0);
     project.lose_database();
-    Outcome::of(program("pg_restore").args(["-d", &project.database]).arg(&dump), 0);
+    Outcome::of(postgres_program("pg_restore").args(["-d", &project.database]).arg(&dump), 0);
     project.rows("INSERT INTO t VALUES (4, 4, 4)");
     project.refresh();
     project.follows("DELETE FROM t WHERE id = 2");

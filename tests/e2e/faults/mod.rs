@@ -24,23 +24,28 @@ use self::story::{Ending, STORY, UNDISTURBED, Work, open_chapter};
 /// How often each fault struck a command that was at work.
 type Strikes = BTreeMap<Fault, usize>;
 
+/// Of a story's ten. A fault misses when its command ends sooner than the undisturbed one did, and the next
+/// then come earlier.
+pub const LEAST_STRIKES: usize = 4;
+
 /// Plays the story with a fault in each chapter, and a kind comes again only when all that fit have come.
 pub fn play(seed: u64, ground: Ground) -> Strikes {
     let (mut rng, stage, mut strikes, nothing) =
         (Rng::with_seed(seed), Stage::new(ground), Strikes::new(), Ending::default());
-    let Stage { project, web, .. } = &stage;
+    let (Stage { project, web, .. }, mut reach) = (&stage, 1.0);
     for (chapter, (work, ending)) in STORY.into_iter().zip(&*UNDISTURBED).enumerate() {
         let mut faults = Fault::all_for(work, ground);
         rng.shuffle(&mut faults);
         let fault =
             faults.iter().find(|fault| !strikes.contains_key(fault) || **fault == Fault::Kill).unwrap_or(&faults[0]);
-        let delay = ending.took.mul_f64(rng.f64());
+        let delay = ending.took.mul_f64(rng.f64() * reach);
         println!("seed {seed}, {ground:?}, chapter {chapter}: {fault:?} after {delay:?} of `{}`", work.words());
         open_chapter(chapter, &project.site, &format!("http://{}/0", web.address), &project.folder);
         work.before().iter().for_each(|words| drop(project.creel(words, 0)));
 
         let (has_struck, mut reader) = while_read(&stage, || fault.strike(&stage, work.words(), delay, &mut rng));
         *strikes.entry(*fault).or_default() += usize::from(has_struck);
+        reach *= if has_struck { 1.0 } else { 0.75 };
         stage.revive_postgres();
         let looked = reader.look(&stage.database).or_else(|_| reader.look(&stage.database));
         assert!(looked.is_ok() || chapter == 0, "{looked:?}");
@@ -97,9 +102,8 @@ fn recover(stage: &Stage, work: Work) {
 /// It is put back afterwards, as from a backup.
 fn damage_a_body(stage: &Stage, rng: &mut Rng) {
     let keys = stage.rows("SELECT _raw_key FROM shop.products UNION SELECT _raw_key FROM shop.listed ORDER BY 1");
-    let (key, skus) =
-        (rng.choice(keys).unwrap(), "SELECT sku FROM shop.products UNION ALL SELECT sku FROM shop.listed ORDER BY 1");
-    let (path, before) = (stage.body(&key), stage.rows(skus));
+    let (key, stored) = (rng.choice(keys).unwrap(), || (stage.rows(&format!("SELECT {TABLES}")), stage.rows(HISTORY)));
+    let (path, before) = (stage.body(&key), stored());
     let whole = fs::read(&path).unwrap();
     let (mut damaged, how) = (whole.clone(), rng.u8(..3));
     match how {
@@ -112,14 +116,13 @@ fn damage_a_body(stage: &Stage, rng: &mut Rng) {
     }
     stage.project.creel("raw verify shop", 1).prints(&key);
     stage.project.creel("reparse shop", 1).complains(&key);
-    let after = stage.rows(skus);
-    assert!(before.iter().all(|sku| after.contains(sku)) && after.len() >= before.len(), "{key} removed a row");
+    assert_eq!(stored(), before, "{key} was damaged");
     fs::write(&path, whole).unwrap();
 }
 
 #[test]
 fn ten_faults_leave_no_trace_in_the_tables() {
-    assert!(play(1, Ground::Folder).values().sum::<usize>() > 0);
+    assert!(play(1, Ground::Folder).values().sum::<usize>() >= LEAST_STRIKES);
 }
 
 /// `just soak`. It goes on until `CREEL_FAULTS` have struck, from the seed `CREEL_SEED` on.

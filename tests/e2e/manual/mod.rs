@@ -1,6 +1,7 @@
 //! Every TOML example in the README and `docs/` is one that creel reads, and every key is in their reference.
 
 mod pages;
+mod tutorial;
 
 use std::collections::BTreeSet;
 use std::path::Path;

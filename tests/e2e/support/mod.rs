@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 pub use feed::Feed;
 pub use json_api::Api;
-pub use postgres::{Session, postgres_programs};
+pub use postgres::{Session, postgres_program, postgres_programs};
 #[cfg(feature = "service-tests")]
 pub use project::forget_callers_bucket;
 pub use project::{Outcome, Project, under_ulimits};

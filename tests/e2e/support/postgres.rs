@@ -51,6 +51,10 @@ pub fn postgres_programs() -> String {
     rows(CLUSTER.url.as_str(), "SELECT setting FROM pg_config WHERE name = 'BINDIR'").unwrap().remove(0)
 }
 
+pub fn postgres_program(name: &str) -> Command {
+    Command::new(format!("{}/{name}", postgres_programs()))
+}
+
 /// Each row's values as Postgres prints them, joined by `|`, with NULL as `NULL`.
 fn rows(url: &str, sql: &str) -> sqlx::Result<Vec<String>> {
     Session::open(url).rows(sql)

@@ -42,7 +42,7 @@ impl Relay {
     #[cfg(feature = "service-tests")]
     pub fn to_database(url: &str) -> (Self, String) {
         let url = url::Url::parse(url).unwrap();
-        let folder = url.query_pairs().find(|(name, _)| name == "host").unwrap().1;
+        let folder = percent_encoding::percent_decode_str(url.host_str().unwrap()).decode_utf8().unwrap();
         let socket = format!("{folder}/.s.PGSQL.5432");
         let relay = Self::new(move || tokio::net::UnixStream::connect(socket.clone()));
         let relayed = format!("postgres://{}@{}{}?sslmode=disable", url.username(), relay.address, url.path());

@@ -5,6 +5,7 @@
 use std::error::Error;
 use std::sync::LazyLock;
 
+use http::header::ToStrError;
 use object_store::client::HttpError;
 use regex::Regex;
 
@@ -27,16 +28,23 @@ pub(super) enum Refusal {
 
 impl From<object_store::Error> for Refusal {
     fn from(error: object_store::Error) -> Self {
-        let cause = root_cause(&error);
+        // S3 may fail the end of an upload in the body of a 200.
+        let cause = root_cause(&error).replacen("Server returned error response:", "status code: 500", 1);
         let answer = ANSWER.as_ref().and_then(|answer| answer.captures(&cause));
         let [status, code] = [1, 2].map(|group| answer.as_ref().and_then(|a| a.get(group)).map_or("", |m| m.as_str()));
-        let mut chain = std::iter::successors(Some(&error as &(dyn Error + 'static)), |&error| error.source());
+        let chain = || std::iter::successors(Some(&error as &(dyn Error + 'static)), |&error| error.source());
         match error {
             _ if matches!(code, "NoSuchBucket" | "ContainerNotFound") => Self::NoBucket,
             object_store::Error::NotFound { .. } => Self::NoObject,
             object_store::Error::AlreadyExists { .. } | object_store::Error::Precondition { .. } => Self::Taken,
             _ if !status.is_empty() => Self::of_answer(status, code),
-            _ if chain.any(|error| error.is::<HttpError>()) => Self::Passing(format!("it cannot be reached: {cause}")),
+            _ if chain().any(|error| error.is::<HttpError>()) => {
+                Self::Passing(format!("it cannot be reached: {cause}"))
+            }
+            _ if chain().any(|error| error.is::<ToStrError>()) => Self::Final(
+                "its metadata, such as a Content-Disposition, is not ASCII; upload it without that".to_owned(),
+            ),
+            object_store::Error::InvalidPath { .. } => Self::Final(format!("{cause}; rename that object")),
             _ => Self::Final(cause),
         }
     }
@@ -69,5 +77,17 @@ impl Refusal {
             Self::Taken => "the name is taken",
             Self::Passing(cause) | Self::Final(cause) => cause,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_in_the_body_of_a_200_may_pass_and_is_not_quoted() {
+        let body = "Server returned error response: <Error><Code>InternalError</Code><Token>a</Token></Error>";
+        let refusal = Refusal::from(object_store::Error::Generic { store: "S3", source: body.into() });
+        assert_eq!(refusal, Refusal::Passing("it is busy or failing (500 InternalError)".to_owned()));
     }
 }

@@ -27,8 +27,11 @@ fn sources_that_run_side_by_side_share_a_hosts_rate() {
     ["second", "third"]
         .iter()
         .for_each(|name| cluster.project.write(&format!("sources/{name}.toml"), web.source("8/s")));
-    let _workers = cluster.workers::<2>();
+    let database = cluster.project.value("SELECT current_database()");
+    cluster.project.rows(&format!("ALTER DATABASE {database} SET default_transaction_isolation = 'repeatable read'"));
+    let workers = cluster.workers::<2>();
     cluster.creel("run --cluster", 0);
+    assert!(workers.iter().all(|worker| !worker.log().contains("pace is unknown")));
     assert_eq!(cluster.project.rows("SELECT pages_ok FROM creel.runs"), ["15"; 3]);
     web.assert_rate(8);
 }
