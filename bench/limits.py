@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness import CREEL, Cost, measure
 
+STEEPEST, LONGEST_REFUSAL = 15, 5
 TEXT = 'columns.value = { css = "b" }'
 ROWS = 'rows = { css = "p" }\ncolumns.value = { css = "b" }'
 TABLE = 'rows = { table = "table" }\ncolumns.value = { field = "a" }'
@@ -68,7 +69,9 @@ BELOW = [
     html("page state", SCRIPT, lambda n: "<script>data = [" + numbered(n, "{},") + "]</script>", 100_000),
     html("scripts", SCRIPT, lambda n: numbered(n, "<script>data = [{}]</script>"), 1000),
     Shape("XML rows", "xml", XPATH, lambda n: "<r>" + numbered(n, "<p><b>{}</b></p>") + "</r>", 50_000),
-    Shape("XML namespaces", "xml", XPATH, lambda n: "<r>" + numbered(n, "<p xmlns:n{0}='{0}'><b>1</b></p>") + "</r>", 5000),
+    Shape(
+        "XML namespaces", "xml", XPATH, lambda n: "<r>" + numbered(n, "<p xmlns:n{0}='{0}'><b>1</b></p>") + "</r>", 5000
+    ),
     Shape("JSON rows", "json", ITEMS, lambda n: json.dumps([{"a": number} for number in range(n)]), 50_000),
     Shape("JSON keys", "json", ITEMS, lambda n: json.dumps([{"a": 1} | {f"k{k}": k for k in range(n)}]), 50_000),
     Shape("JSON Lines", "jsonl", RECORDS, lambda n: numbered(n, '{{"a": {}}}\n'), 50_000),
@@ -83,8 +86,18 @@ PAST = [
     html("300,000 open formatting tags", TEXT, lambda n: numbered(n, "<p><b id={}>a"), 300_000),
     html("1,000 open tags in each paragraph", TEXT, lambda n: numbered(1000, "<b id={}>") + "<p>a" * n, 300_000),
     html("2,000,000 links", TEXT, lambda n: numbered(n, "<a href=//a.example/{}></a>"), 2_000_000),
-    html("links with a base of 100 KB", TEXT, lambda n: f"<base href=http://a.example/{'a' * n}/>" + "<a href=a>" * n, 100_000),
-    html("rows that each hold 1 MB", 'rows = { css = "i" }\n' + TEXT.replace('"b"', '"p", from = "page"'), lambda n: "a" * 10**6 + "<i></i>" * n, 100_000),
+    html(
+        "links with a base of 100 KB",
+        TEXT,
+        lambda n: f"<base href=http://a.example/{'a' * n}/>" + "<a href=a>" * n,
+        100_000,
+    ),
+    html(
+        "rows that each hold 1 MB",
+        'rows = { css = "i" }\n' + TEXT.replace('"b"', '"p", from = "page"'),
+        lambda n: "a" * 10**6 + "<i></i>" * n,
+        100_000,
+    ),
     html("spans", TABLE, lambda n: "<table><tr><th>a<tr>" + "<td rowspan=0>1" * 9000 + "<tr><td>1" * n, 60_000),
     Shape("300,000 nested JSON lists", "json", ITEMS, lambda n: "[" * n + "]" * n, 300_000),
     Shape("300,000 nested XML elements", "xml", XPATH, lambda n: "<r>" * n + "</r>" * n, 300_000),
@@ -113,18 +126,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only the inputs with one of these in their names")
     names = parser.parse_args().names or [""]
+    missed = []
     for shape in (shape for shape in BELOW + PAST if any(name in shape.name for name in names)):
         cost, verdict, reason = attempt(CREEL, shape, shape.size)
         if (verdict == "ok") != (shape in BELOW):
             raise SystemExit(f"{shape.name}: {verdict}, {reason}")
         if shape in PAST:
             print(f"{shape.name:36} {cost.seconds:5.2f} s {cost.mebibytes:4.0f} MiB  {reason}", flush=True)
+            missed += [shape.name] * (cost.seconds > (1 if "nested" in shape.name else LONGEST_REFUSAL))
             continue
         large, verdict, reason = attempt(CREEL, shape, shape.size * 10)
         if verdict != "ok":
             raise SystemExit(f"ten times the {shape.name}: {verdict}, {reason}")
         ratio = large.seconds / cost.seconds
-        print(f"{shape.name:36} {large.seconds:5.2f} s {large.mebibytes:4.0f} MiB  {ratio:.1f} times a tenth", flush=True)
+        print(
+            f"{shape.name:36} {large.seconds:5.2f} s {large.mebibytes:4.0f} MiB  {ratio:.1f} times a tenth", flush=True
+        )
+        missed += [shape.name] * (ratio > STEEPEST)
+    if missed:
+        raise SystemExit(f"too slow: {', '.join(missed)}")
 
 
 if __name__ == "__main__":
