@@ -56,7 +56,7 @@ impl Lag {
             is_redefined: built.query != definition.query,
             changes: 0,
             sees_all: kept.position.is_some() || !built.inputs.is_empty(),
-            upset: kept.outdated.or(kept.is_edited.then(|| "it was changed by hand".to_owned())),
+            upset: kept.outdated.or(kept.is_edited.then(|| "it was changed by hand, or restored".to_owned())),
             derived_inputs: derived_inputs.map(|input| input.name.clone()).collect(),
         };
         if let Some(position) = &kept.position {

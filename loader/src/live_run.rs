@@ -97,11 +97,15 @@ impl Loader {
     /// If a run has been claimed, `window` must be its own.
     pub async fn begin_run(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
         self.mark_abandoned_runs().await?;
-        self.begin_another_run(command, window).await
+        self.begin(command, window).await
     }
 
     /// Begins a run that is fetched at the same time as those that were begun just before.
     pub async fn begin_another_run(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
+        self.begin(command, window.map(|window| Window { is_early: true, ..window })).await
+    }
+
+    async fn begin(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
         let (taken, resumed) = (self.run_ids().await?, self.context.resumed.take());
         let started_at = resumed.map_or_else(now, RunId::start);
         let id = resumed.unwrap_or_else(|| RunId::free_at(started_at, |id| taken.contains(&id)));

@@ -36,11 +36,11 @@ impl<'a> Closed<'a> {
         Ok(Self { stage, end, covered })
     }
 
-    /// What is known before any gate is judged, with `status` unless no page was read.
+    /// What is known before any gate is judged, with `status` unless there is nothing to publish.
     pub fn report(&self, status: Status) -> RunReport {
-        RunReport {
+        let report = RunReport {
             id: self.stage.run,
-            status: if self.covered.has_read_nothing() { Status::Failed } else { status },
+            status,
             window: self.end.window.clone(),
             watermark: None,
             pages: self.covered.counts,
@@ -52,6 +52,10 @@ impl<'a> Closed<'a> {
             has_no_new_file: self.covered.has_no_new_file,
             tables: Vec::new(),
             trips: Vec::new(),
+        };
+        match self.covered.has_read_nothing() || report.is_set_aside() {
+            true => RunReport { status: Status::Failed, ..report },
+            false => report,
         }
     }
 

@@ -43,12 +43,21 @@ impl RunReport {
         self.cut_short || allowed.is_exceeded_by(unread, self.pages.all())
     }
 
+    /// One process would not have come to this step yet. To publish it would put its rows before those of the steps
+    /// that must still be fetched.
+    pub(crate) fn is_set_aside(&self) -> bool {
+        self.cut_short && self.window.as_ref().is_some_and(|window| window.is_early)
+    }
+
     /// Why the status is not a success, in one line.
     pub fn error(&self) -> Option<String> {
         let example = self.missed.first().map(|page| format!(", such as {}: {}", page.url, page.reason));
         let example = example.unwrap_or_default();
         match self.status {
             Status::Held => Some(self.trips.iter().map(Trip::to_string).collect::<Vec<_>>().join("; ")),
+            Status::Failed if self.is_set_aside() => {
+                Some("it was set aside, since a step before it did not succeed; it will be fetched again".to_owned())
+            }
             Status::Failed if self.missed.is_empty() && self.ignored > 0 => {
                 Some("no response is of a page kind that the source has; `match` and `was` assign them".to_owned())
             }

@@ -243,6 +243,9 @@ impl<'a> Body<'a> {
                 Some(Err(why)) if why.line() > 1 && why.to_string().starts_with("trailing characters") => {
                     format!(r#"the body is not JSON: {why}; for a value on each line, set format = "jsonl""#)
                 }
+                Some(Err(why)) if why.to_string().starts_with("recursion limit") => {
+                    "the JSON nests more than 127 deep".to_owned()
+                }
                 Some(Err(why)) if self.html().is_none() => format!("the body is not JSON: {why}"),
                 _ => "the body is HTML, not JSON".to_owned(),
             },

@@ -88,7 +88,7 @@ impl<'a> Planner<'a> {
         backfill: Backfill,
         now: Timestamp,
     ) -> Box<dyn Iterator<Item = Window> + Send + '_> {
-        let window = |span| Window { span, pass: Pass::Step, origin: self.incremental.origin() };
+        let window = |span| Window { span, pass: Pass::Step, origin: self.incremental.origin(), is_early: false };
         let (origin, lookback) = match (self.incremental.axis, standing.watermark) {
             (Axis::Times { start, lookback, .. }, _) => (start, lookback),
             (Axis::Ids { start, lookback }, reached) => {
@@ -129,7 +129,7 @@ impl<'a> Planner<'a> {
             Axis::Ids { start, .. } => Span::Ids { start },
         };
         let is_due = now.duration_since(standing.whole_at?) >= every;
-        is_due.then(|| Window { span, pass: Pass::Full, origin: self.incremental.origin() })
+        is_due.then(|| Window { span, pass: Pass::Full, origin: self.incremental.origin(), is_early: false })
     }
 
     /// Whether a window that ends here is a whole step, so that its command had more to ask for.

@@ -13,6 +13,9 @@ pub struct Window {
     pub pass: Pass,
     /// The source's `start` at the time. What lies before it is no gap.
     pub origin: Mark,
+    /// A cluster began this step while an earlier one was still being fetched.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_early: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

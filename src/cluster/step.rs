@@ -119,21 +119,22 @@ impl Step<'_> {
                 continue;
             }
             for (run, _) in fetched {
-                self.set_aside(&mut hold.loader, &run, finished_at)
-                    .await
-                    .unwrap_or_else(|error| _ = Exit::report(&error));
+                self.set_aside(hold, &run, finished_at).await.unwrap_or_else(|error| _ = Exit::report(&error));
             }
             return settled;
         }
         Ok(Exit::Success)
     }
 
-    /// A local command would not have fetched the steps after one that went badly. The later fetch of a key wins, so they
-    /// must be fetched again after it is; a run that is cut short covers no time.
-    async fn set_aside(&self, loader: &mut Loader, run: &OpenRun, at: Timestamp) -> Result<()> {
+    /// A local command would not have fetched the steps after one that went badly. Cut short, they give no rows and
+    /// cover no time, and so are fetched again after it.
+    async fn set_aside(&self, Hold { loader, may_publish }: &mut Hold, run: &OpenRun, at: Timestamp) -> Result<()> {
         let mut end = self.close(run, Fetched::Ended { ending: Ending::CutShort, segments: 0 }, at).await?;
         let staged = loader.restage(run, &mut end).await?;
-        loader.leave_waiting(staged, &end).await?;
+        match may_publish {
+            true => loader.publish(staged, &end).await?,
+            false => loader.leave_waiting(staged, &end).await?,
+        };
         let source = &self.run.ready.source.name;
         tracing::warn!(source, run = %run.id, "this step will be fetched again, since one before it did not succeed");
         Ok(())

@@ -69,8 +69,10 @@ fn a_page_that_would_give_far_more_than_it_holds_is_refused() {
 fn json_and_xml_that_nest_or_expand_without_end_are_refused() {
     let (site, json) = (Site::new(), ("follow = [{ json = '$[*]', page = 'odd' }]", "columns.a.json = '$.a'"));
     let links = format!("[{}1]", "1,".repeat(1_000_000));
-    let pages =
-        [("deep.json", "[".repeat(300_000).into(), "recursion limit"), ("links.json", links.into(), "1000000 links")];
+    let pages = [
+        ("deep.json", "[".repeat(300_000).into(), "nests more than 127 deep"),
+        ("links.json", links.into(), "1000000 links"),
+    ];
     assert_refused(&site, json, &pages);
     let entities = numbered(9, |n| format!("<!ENTITY e{} '{}'>", n + 1, format!("&e{n};").repeat(10)));
     let pages = [

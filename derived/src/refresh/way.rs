@@ -72,7 +72,7 @@ impl<'a> Watched<'a> {
             (.., Some((table, _))) => format!("{} was altered or replaced", table.quoted),
             _ if live != examined.reading.columns => "its columns changed".to_owned(),
             // `verify` is there to show such edits, so it leaves them.
-            _ if kept.is_edited && !request.verify => "it was changed by hand".to_owned(),
+            _ if kept.is_edited && !request.verify => "it was changed by hand, or restored".to_owned(),
             (None, Some(position), None) => return Way::Advance { watched: self, position },
         };
         Way::Rebuild { watched: self, reason }

@@ -93,7 +93,12 @@ pub(crate) async fn preview(
     vault: &Vault,
     rows: u64,
 ) -> (Request, Answer) {
-    let window = source.sample_span().map(|span| Window { origin: span.edge(Edge::Start), span, pass: Pass::Full });
+    let window = source.sample_span().map(|span| Window {
+        origin: span.edge(Edge::Start),
+        span,
+        pass: Pass::Full,
+        is_early: false,
+    });
     let mut reader = Reader::new(source, kind, query, vault, window.as_ref());
     let slice = reader.slice(&reader.start(), Some(rows)).await;
     reader.close().await;

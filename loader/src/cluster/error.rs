@@ -8,7 +8,7 @@ const INSTALL: &str = if cfg!(target_os = "macos") {
     "`sudo apt-get install postgresql` or `sudo dnf install postgresql-server`"
 };
 const OR_OWN_SERVER: &str = "or set CREEL_DATABASE_URL to a server of your own";
-const REBUILD: &str = "and run `creel reparse` to rebuild the tables from the archive";
+const REBUILD: &str = "and run `creel reparse SOURCE` to rebuild its tables from the archive; all else in it is lost";
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClusterError {

@@ -204,5 +204,5 @@ fn bring_rows(source: &Source) -> String {
 fn never_run(source: &Source) -> Trouble {
     let is_awaited = source.schedule.is_some() || source.checks.iter().any(|check| check.test.arrival().is_some());
     let level = if is_awaited { Level::Failing } else { Level::Warning };
-    Trouble::new(level, Kind::NeverRun, "nothing has been fetched yet", [bring_rows(source)])
+    Trouble::new(level, Kind::NeverRun, "the database has no run of it yet", [bring_rows(source)])
 }

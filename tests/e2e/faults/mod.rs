@@ -129,6 +129,7 @@ fn ten_faults_leave_no_trace_in_the_tables() {
 #[cfg(feature = "soak")]
 #[test]
 fn soak() {
+    use std::io::Write;
     use std::sync::Mutex;
     use std::sync::atomic::AtomicU64;
 
@@ -150,6 +151,7 @@ fn soak() {
         }
     };
     std::thread::scope(|scope| (0..STAGES_AT_ONCE).for_each(|_| drop(scope.spawn(keep_playing))));
-    println!("{} faults struck: {:?}", struck(), all.lock().unwrap());
+    // Past the harness, which shows what is printed only if the test fails.
+    writeln!(std::io::stdout(), "{} faults struck: {:?}", struck(), all.lock().unwrap()).unwrap();
     assert_eq!(*failed.lock().unwrap(), [0; 0], "these seeds failed");
 }

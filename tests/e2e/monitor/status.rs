@@ -33,7 +33,7 @@ fn assert_fits(screen: &Outcome) {
 #[test]
 fn looking_makes_nothing_and_fifty_sources_share_one_trouble() {
     let project = Standalone::new("shop");
-    project.creel("status", 0).prints("nothing has been fetched yet").prints("Next: creel run shop");
+    project.creel("status", 0).prints("the database has no run of it yet").prints("Next: creel run shop");
     for nth in 1..50 {
         let copy = project.folder.join(format!("sources/gazette_{nth:02}.toml"));
         std::fs::copy(project.folder.join("sources/shop.toml"), copy).unwrap();

@@ -11,6 +11,9 @@ use super::{Cluster, assert_rebuilds, contents};
 use crate::services::temporal::histories;
 use crate::support::{Answer, Project, Recorder, eventually};
 
+const DAYS_BY_RUN: &str =
+    "SELECT string_agg(extract(day FROM day)::text, ' ' ORDER BY _run_id) FROM shop.items_history";
+
 /// Each day's list links to the same page, whose row takes its day from that link.
 struct Days {
     server: Recorder,
@@ -97,7 +100,7 @@ fn the_steps_beside_one_that_fails_are_fetched_again_after_it() {
     cluster.creel("run --cluster --end 2026-01-05", 1).complains("will be fetched again");
     assert_eq!(
         project.rows("SELECT status FROM creel.runs ORDER BY id"),
-        ["succeeded", "succeeded", "failed", "interrupted"]
+        ["succeeded", "succeeded", "failed", "failed"]
     );
     assert_eq!(project.value(reached), "2026-01-02|2026-01-03T00:00:00Z");
 
@@ -105,6 +108,7 @@ fn the_steps_beside_one_that_fails_are_fetched_again_after_it() {
     cluster.creel("run --cluster --end 2026-01-05", 0);
     assert_eq!(project.value(reached), "2026-01-04|2026-01-05T00:00:00Z");
     assert_eq!(days.server.hits("/"), 6);
+    assert_eq!(project.value(DAYS_BY_RUN), "1 2 3 4");
     assert_rebuilds(&mut cluster);
 }
 
@@ -118,6 +122,7 @@ fn the_steps_of_a_cancelled_job_are_fetched_again_in_order() {
     cluster.project.edit("'1/s'", "'unlimited'");
     assert!(!cluster.creel("run --end 2026-01-05", 0).stderr.contains("resuming"));
     assert_eq!(cluster.project.value("SELECT day FROM shop.items"), "2026-01-04");
+    assert_eq!(cluster.project.value(DAYS_BY_RUN), "1 2 3 4");
 }
 
 #[test]

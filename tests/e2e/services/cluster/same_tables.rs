@@ -21,7 +21,8 @@ fn hosts_and_parsing_spread_over_workers_and_no_text_of_a_page_reaches_temporal(
 
     cluster.project.edit("css = '.name'", "css = 'h1'");
     let preview = cluster.creel("reparse shop --dry-run --cluster", 0);
-    assert_eq!(preview.prints("Wicker").stdout, cluster.creel("reparse shop --dry-run", 0).stdout);
+    let local = cluster.creel("reparse shop --dry-run", 0).stdout;
+    assert_eq!(preview.prints("Wicker").stdout, format!("{} --cluster\n", local.trim_end()));
     cluster.creel("reparse shop --cluster", 0);
     for worker in &workers {
         assert!(worker.took("fetch") > 0 && worker.log().contains("parsed 256 pages"));
