@@ -6,6 +6,8 @@
 
 mod keyed;
 mod keyless;
+#[cfg(test)]
+mod tests;
 mod unchanged;
 mod windowed;
 

@@ -12,7 +12,7 @@ use creel_shared::project::{Load, Source};
 use serde::Deserialize;
 
 pub(crate) use self::catalog::Relation;
-use self::declaration::Declaration;
+pub(crate) use self::declaration::Declaration;
 use crate::LoadError;
 use crate::db::{Db, Result};
 use crate::layout::{LINEAGE, Layout};

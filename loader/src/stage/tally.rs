@@ -45,7 +45,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn new(layout: &Layout, aside: Option<Aside>) -> Self {
+    pub fn new(layout: &Layout, aside: Option<Aside>) -> Self {
         Self {
             read: 0,
             filtered: 0,
