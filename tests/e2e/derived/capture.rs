@@ -181,10 +181,14 @@ fn copy_cascade_merge_and_other_triggers_are_captured() {
     assert!(copy.wait().unwrap().success());
     project.follows("DELETE FROM t WHERE id = 1; UPDATE t SET id = 7 WHERE id = 2");
     assert_eq!(project.rows("SELECT * FROM derived.joined ORDER BY id"), ["3|5|6", "7|2|18"]);
-    project.follows(
+    // Postgres 14 has no MERGE, and does all three in one statement only by WITH.
+    project.follows(if project.value("SHOW server_version_num").starts_with("14") {
+        "WITH gone AS (DELETE FROM lines WHERE id = 3), changed AS (UPDATE lines SET n = 4 WHERE id = 7)
+         INSERT INTO lines VALUES (NULL, 1)"
+    } else {
         "MERGE INTO lines USING (VALUES (3), (7), (NULL)) s (id) ON lines.id = s.id
-         WHEN MATCHED AND s.id = 3 THEN DELETE WHEN MATCHED THEN UPDATE SET n = 4 WHEN NOT MATCHED THEN INSERT VALUES (NULL, 1)",
-    );
+         WHEN MATCHED AND s.id = 3 THEN DELETE WHEN MATCHED THEN UPDATE SET n = 4 WHEN NOT MATCHED THEN INSERT VALUES (NULL, 1)"
+    });
     project.rows("SET session_replication_role = replica; INSERT INTO lines VALUES (3, 3)");
     project.refresh();
 }
