@@ -34,6 +34,8 @@ pub struct Crawl {
     pub source: Arc<Source>,
     pub archive: Archive,
     pub run: RunId,
+    /// The archive's runs, in order, if the caller has listed them.
+    pub archived_runs: Option<Vec<RunId>>,
     pub window: Option<Window>,
     pub drops: Drops,
     pub reader: Arc<dyn Reader>,
@@ -62,7 +64,8 @@ impl Crawl {
     }
 
     #[doc(hidden)]
-    pub async fn run_on(self, network: Network, pages: mpsc::Sender<ReadPage>) -> Result<Crawled, FetchError> {
+    pub async fn run_on(mut self, network: Network, pages: mpsc::Sender<ReadPage>) -> Result<Crawled, FetchError> {
+        let archived_runs = self.archived_runs.take();
         let session = Session::new(self.source.clone(), Vault::open(&self.source)?);
         let (share, division) = (self.share.as_ref(), Division::new(&self.source, self.share.as_ref()));
         let hosts = Hosts::new(&self.source, session.vault(), network, share)?;
@@ -71,8 +74,10 @@ impl Crawl {
         let mut discovery = Discovery::new(self.source.clone(), self.progress.clone(), &division, at_once);
         let mut index = Index::default();
         let prepare = async {
+            let mut runs = if let Some(runs) = archived_runs { runs } else { self.archive.runs().await? };
             // Most of a shared run's lines are of other hosts, and are not worth reading for their bodies.
-            let bodies = self.archive.body_writer_noting(share.map(|_| self.run), |address, fetch| {
+            runs.retain(|run| share.is_none() || *run != self.run);
+            let bodies = self.archive.body_writer_noting(&runs, |address, fetch| {
                 division.owns(fetch).then(|| index.note(&self.source, address, fetch)).is_some()
             });
             let bodies = bodies.await?;

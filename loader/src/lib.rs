@@ -26,6 +26,7 @@ mod query;
 mod rejects;
 mod replay;
 mod report;
+mod roll;
 mod schema;
 pub mod sql;
 mod stage;

@@ -24,6 +24,7 @@ use crate::loader::{Context, Loader};
 use crate::publish::Closed;
 use crate::replay::runs::{End, Runs};
 use crate::report::RunReport;
+use crate::roll::Roll;
 use crate::schema;
 use crate::sql::literal;
 use crate::stage::{self, Stage, Wanted};
@@ -68,8 +69,13 @@ pub struct StagedRun(Stage);
 impl Loader {
     /// The ids in the archive or the ledger, which a new run must not take.
     pub async fn run_ids(&mut self) -> Result<BTreeSet<RunId>> {
-        let entries = ledger::entries(&mut self.db, &self.context.source.name).await?;
-        Ok(self.context.archive.runs().await?.into_iter().chain(entries.iter().map(|entry| entry.id)).collect())
+        Ok(Roll::read(&mut self.db, &self.context).await?.taken)
+    }
+
+    /// The runs that the archive had when this one began, in order.
+    pub fn runs_archived_at(&self, run: &OpenRun) -> Option<Vec<RunId>> {
+        let archived = self.roll.as_ref()?.archived.iter().copied();
+        Some(archived.filter(|id| run.is_resumed || *id != run.id).collect())
     }
 
     /// Claims the latest run for [`Loader::begin_run`] to go on with, if it was left open within
@@ -96,7 +102,9 @@ impl Loader {
 
     /// If a run has been claimed, `window` must be its own.
     pub async fn begin_run(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
-        self.mark_abandoned_runs().await?;
+        if self.roll.is_none() {
+            self.mark_abandoned_runs().await?;
+        }
         self.begin(command, window).await
     }
 
@@ -106,12 +114,16 @@ impl Loader {
     }
 
     async fn begin(&mut self, command: Command, window: Option<Window>) -> Result<OpenRun> {
-        let (taken, resumed) = (self.run_ids().await?, self.context.resumed.take());
+        let roll = match &mut self.roll {
+            Some(roll) => roll,
+            none => none.insert(Roll::read(&mut self.db, &self.context).await?),
+        };
+        let resumed = self.context.resumed.take();
         let started_at = resumed.map_or_else(now, RunId::start);
-        let id = resumed.unwrap_or_else(|| RunId::free_at(started_at, |id| taken.contains(&id)));
+        let id = resumed.unwrap_or_else(|| roll.add(started_at));
         let row = RunRow::new(&self.context.source.name, id, command, started_at, Status::Running);
         Ledger::LIVE.write_run(&mut self.db, row.with_window(window.as_ref())).await?;
-        let is_newest = resumed.is_some() || taken.last().is_none_or(|last| *last < id);
+        let is_newest = resumed.is_some() || roll.taken.last() == Some(&id);
         Ok(OpenRun { id, window, is_newest, is_resumed: resumed.is_some(), command, started_at })
     }
 
@@ -186,11 +198,16 @@ impl Loader {
             return Err(LoadError::Interrupted);
         }
         let closed = self.close(stage, end).await?;
-        let Self { db, context, .. } = self;
+        let Self { db, context, on_top, .. } = self;
         let tables = schema::inspect(db, &context.source, false).await?;
         tables.iter().try_for_each(schema::Fitted::require_fit)?;
-        let mut target = Target::new(db, Ledger::LIVE, &tables, closed.stage.run).await?;
-        closed.settle(db, context, &mut target, &|_| false).await
+        let mut target = match on_top.take() {
+            Some(target) => target,
+            None => Target::new(db, Ledger::LIVE, &context.source.name, &tables, closed.stage.run).await?,
+        };
+        let report = closed.settle(db, context, &mut target, &|_| false).await?;
+        *on_top = Some(target);
+        Ok(report)
     }
 
     /// Records a run's fetches and leaves its rows for a later `load`.

@@ -13,13 +13,19 @@ use crate::decisions::Decisions;
 use crate::error::LoadError;
 use crate::layout::Layout;
 use crate::ledger::{Ledger, PUBLISHED, Status, Step};
+use crate::roll::Roll;
 use crate::sql::literal;
+use crate::target::Target;
 use crate::warehouse::Warehouse;
 use crate::{RemoteReader, lock, schema, stage};
 
 pub struct Loader {
     pub(crate) db: Db,
     pub(crate) context: Context,
+    /// From the first run that it begins.
+    pub(crate) roll: Option<Roll>,
+    /// As the last live run left it, unless there has been a replay since.
+    pub(crate) on_top: Option<Target>,
     url: DatabaseUrl,
 }
 
@@ -59,7 +65,8 @@ impl Loader {
         stage::create_tables(&mut db, &source).await?;
         let decisions = Decisions::read(&archive).await?;
         let (pages_replayed, resumed, remote) = Default::default();
-        Ok(Self { db, context: Context { source, archive, reader, remote, decisions, pages_replayed, resumed }, url })
+        let context = Context { source, archive, reader, remote, decisions, pages_replayed, resumed };
+        Ok(Self { db, context, roll: None, on_top: None, url })
     }
 
     /// Has every replay from now on hand its parsing to `remote`.

@@ -69,7 +69,7 @@ impl<'a> Closed<'a> {
         db.begin().await?;
         let settled = self.settle_in_transaction(db, context, target, waiver).await;
         let report = db.finish(settled).await?;
-        target.remember(&report);
+        target.remember(&report, self.end);
         Ok(report)
     }
 
@@ -77,7 +77,7 @@ impl<'a> Closed<'a> {
         &self,
         db: &mut Db,
         context: &Context,
-        target: &Target,
+        target: &mut Target,
         waiver: Waiver<'_>,
     ) -> Result<RunReport> {
         let (source, run, ledger) = (&*context.source.name, self.stage.run, target.ledger);
@@ -105,7 +105,7 @@ impl<'a> Closed<'a> {
         if ledger == Ledger::LIVE {
             context.decisions.mirror(db, source).await?;
             if self.end.window.is_some() {
-                report.watermark = watermark::write(db, source).await?;
+                report.watermark = target.succeeded.write_watermark(db, source).await?;
             }
         }
         Ok(report)
@@ -122,7 +122,10 @@ impl<'a> Closed<'a> {
         let began = Instant::now();
         let mut planned = Vec::new();
         let is_a_step = self.end.window.is_some() && self.end.command != Command::Import;
-        let overtaken = target.ledger.overtaken_pages(db, &context.source.name, self.stage.run, is_a_step).await?;
+        let overtaken = match target.ends.may_overtake(self.stage.run, is_a_step) {
+            true => target.ledger.overtaken_pages(db, &context.source.name, self.stage.run, is_a_step).await?,
+            false => Vec::new(),
+        };
         for (layout, table) in Layout::all(&context.source).into_iter().zip(&target.tables) {
             let merge = Merge {
                 layout,

@@ -1,18 +1,23 @@
 //! Where runs are published, the live tables or a draft of them, with what the gates remember of earlier runs.
 
+use creel_shared::archive::RunEnd;
 use creel_shared::run_id::RunId;
 
 use crate::db::{Db, Result};
 use crate::drift::Fields;
 use crate::layout::Relations;
-use crate::ledger::{self, Ledger};
+use crate::ledger::{self, Ends, Ledger};
 use crate::report::{Fill, RunReport};
 use crate::schema::Fitted;
 use crate::stage;
+use crate::watermark::Succeeded;
 
 pub(crate) struct Target {
     pub ledger: Ledger,
     pub tables: Vec<TargetTable>,
+    /// Only for the live tables.
+    pub succeeded: Succeeded,
+    pub ends: Ends,
 }
 
 pub(crate) struct TargetTable {
@@ -27,10 +32,11 @@ pub(crate) struct TargetTable {
 
 impl Target {
     /// The target for runs from `first` on.
-    pub async fn new(db: &mut Db, ledger: Ledger, tables: &[Fitted<'_>], first: RunId) -> Result<Self> {
-        let mut target = Self { ledger, tables: Vec::new() };
+    pub async fn new(db: &mut Db, ledger: Ledger, source: &str, tables: &[Fitted<'_>], first: RunId) -> Result<Self> {
+        let ends = ledger::ends_before(db, source, first).await?;
+        let mut target = Self { ledger, tables: Vec::new(), succeeded: Succeeded::default(), ends };
         for Fitted { layout, declaration, .. } in tables {
-            let (source, table, mut fill) = (&layout.source.name, &layout.table.name, None);
+            let (table, mut fill) = (&layout.table.name, None);
             if layout.table.columns.iter().any(Fill::watches) {
                 fill = ledger::last_fill(db, source, table, Some(first)).await?;
             }
@@ -50,7 +56,8 @@ impl Target {
     }
 
     /// Makes a settled run the one that the next is compared with, if it was published.
-    pub fn remember(&mut self, run: &RunReport) {
+    pub fn remember(&mut self, run: &RunReport, end: &RunEnd) {
+        self.ends.add(end);
         for (table, report) in self.tables.iter_mut().zip(&run.tables).filter(|_| run.status.is_published()) {
             if report.fill.is_telling() {
                 table.fill = Some(report.fill.clone());

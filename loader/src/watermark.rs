@@ -27,12 +27,14 @@ struct Run {
     reached: Option<Mark>,
 }
 
-/// The runs that read all of their window, and are published or wait to be, in order.
-async fn whole_runs(db: &mut Db, source: &str) -> Result<Vec<Run>> {
+/// The runs that read all of their window, and are published or wait to be.
+const WHOLE: &str = "status = 'succeeded' OR status = 'fetched' AND pages_blocked + pages_failed = 0";
+
+/// In order, and only those with a window.
+async fn runs_where(db: &mut Db, source: &str, condition: &str) -> Result<Vec<Run>> {
     let sql = format!(
         "SELECT id, status = 'succeeded' AS has_succeeded, pass, started_at, window_start, window_end, window_origin, reached
-         FROM creel.runs WHERE source = {} AND pass IS NOT NULL
-             AND (status = 'succeeded' OR status = 'fetched' AND pages_blocked + pages_failed = 0) ORDER BY id",
+         FROM creel.runs WHERE source = {} AND pass IS NOT NULL AND ({condition}) ORDER BY id",
         literal(source)
     );
     db.records(&sql).await
@@ -54,20 +56,30 @@ fn watermark(runs: &[Run]) -> Option<(Mark, RunId)> {
     in_reach.max_by_key(|&(mark, run)| (mark, std::cmp::Reverse(run)))
 }
 
-/// Brings `creel.watermarks` up to date with `creel.runs`, within the caller's transaction.
-pub(crate) async fn write(db: &mut Db, source: &str) -> Result<Option<Mark>> {
-    let (watermark, source) = (watermark(&whole_runs(db, source).await?), literal(source));
-    let sql = match watermark {
-        None => format!("DELETE FROM creel.watermarks WHERE source = {source}"),
-        Some((mark, run)) => format!(
-            "INSERT INTO creel.watermarks AS w VALUES ({source}, {}, {}) ON CONFLICT (source) DO UPDATE
-             SET value = excluded.value, run_id = excluded.run_id WHERE (w.value, w.run_id) <> (excluded.value, excluded.run_id)",
-            literal(mark),
-            literal(run),
-        ),
-    };
-    db.run(sql).await?;
-    Ok(watermark.map(|(mark, _)| mark))
+/// The runs that have succeeded, as far as they have been read. Runs are published on top of them, so only the later
+/// ones need be read the next time. A rebuild or a rollback outdates it.
+#[derive(Default)]
+pub(crate) struct Succeeded(Vec<Run>);
+
+impl Succeeded {
+    /// Brings `creel.watermarks` up to date with `creel.runs`, within the caller's transaction.
+    pub async fn write_watermark(&mut self, db: &mut Db, source: &str) -> Result<Option<Mark>> {
+        let later = self.0.last().map_or(String::new(), |last| format!("AND id > {}", literal(last.id)));
+        self.0.extend(runs_where(db, source, &format!("status = 'succeeded' {later}")).await?);
+        let (watermark, source) = (watermark(&self.0), literal(source));
+        let sql = match watermark {
+            None => format!("DELETE FROM creel.watermarks WHERE source = {source}"),
+            Some((mark, run)) => format!(
+                "INSERT INTO creel.watermarks AS w VALUES ({source}, {}, {}) ON CONFLICT (source) DO UPDATE
+                 SET value = excluded.value, run_id = excluded.run_id
+                 WHERE (w.value, w.run_id) <> (excluded.value, excluded.run_id)",
+                literal(mark),
+                literal(run),
+            ),
+        };
+        db.run(sql).await?;
+        Ok(watermark.map(|(mark, _)| mark))
+    }
 }
 
 /// How far a staged run can move the watermark. A value at or past the window's end is a wrong clock's, and is left out.
@@ -97,7 +109,7 @@ pub(crate) async fn reached(db: &mut Db, source: &Source, Window { span, .. }: &
 
 impl Loader {
     pub async fn standing(&mut self) -> Result<Standing> {
-        let runs = whole_runs(&mut self.db, &self.context.source.name).await?;
+        let runs = runs_where(&mut self.db, &self.context.source.name, WHOLE).await?;
         let whole = runs.iter().rfind(|run| run.pass == Pass::Full).or(runs.first());
         Ok(Standing {
             watermark: watermark(&runs).map(|(mark, _)| mark),

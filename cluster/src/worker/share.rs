@@ -60,6 +60,7 @@ async fn crawl_of(attempt: &Attempt, order: ShareOrder, progress: Arc<Progress>)
         source: source.clone(),
         archive: archive.clone(),
         run,
+        archived_runs: None,
         window,
         drops,
         reader: reader.clone(),

@@ -86,6 +86,7 @@ impl Harness {
             source: self.source.clone(),
             archive: self.archive.clone(),
             run: self.run,
+            archived_runs: None,
             window: None,
             drops: Default::default(),
             reader: Arc::new(LinkList(ParserVersion::of(0, ""))),

@@ -14,7 +14,7 @@ use sqlx::Row;
 
 pub use self::past::Settled;
 pub(crate) use self::past::{
-    Entry, Judged, entries, fields_before, is_beside_a_gap, judged_tables, last_fill, settled,
+    Ends, Entry, Judged, ends_before, entries, fields_before, is_beside_a_gap, judged_tables, last_fill, settled,
 };
 use crate::db::{Db, Result, statement};
 use crate::gates::Gate;

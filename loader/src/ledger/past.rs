@@ -1,6 +1,8 @@
 //! Reading what the live ledger says of earlier runs.
 
+use creel_shared::archive::{Command, RunEnd};
 use creel_shared::run_id::RunId;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{PUBLISHED, Status};
@@ -45,6 +47,35 @@ pub(crate) async fn fields_before(db: &mut Db, source: &str, table: &str, run: R
          WHERE source = {source} AND id < {run} AND {PUBLISHED} AND tables ? {table} ORDER BY id DESC LIMIT 1"
     );
     Ok(db.texts(sql).await?.pop().map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
+}
+
+/// The latest that any earlier run ended, and that any import did.
+#[derive(Default, Deserialize)]
+pub(crate) struct Ends {
+    of_any: Option<Timestamp>,
+    of_imports: Option<Timestamp>,
+}
+
+impl Ends {
+    pub fn add(&mut self, end: &RunEnd) {
+        self.of_any = self.of_any.max(Some(end.finished_at));
+        self.of_imports = self.of_imports.max(Some(end.finished_at).filter(|_| end.command == Command::Import));
+    }
+
+    /// If not, `Ledger::overtaken_pages` would read through the source's runs only to find none.
+    pub fn may_overtake(&self, run: RunId, is_a_step: bool) -> bool {
+        (if is_a_step { self.of_imports } else { self.of_any }) > Some(run.start())
+    }
+}
+
+pub(crate) async fn ends_before(db: &mut Db, source: &str, run: RunId) -> Result<Ends> {
+    let sql = format!(
+        "SELECT max(finished_at) AS of_any, max(finished_at) FILTER (WHERE command = 'import') AS of_imports
+         FROM creel.runs WHERE source = {} AND id < {} AND {PUBLISHED}",
+        literal(source),
+        literal(run),
+    );
+    Ok(db.records(&sql).await?.pop().unwrap_or_default())
 }
 
 /// One table of a run, as it was last judged.

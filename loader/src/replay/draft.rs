@@ -58,7 +58,7 @@ pub(super) async fn create(db: &mut Db, context: &Context, tables: &[Fitted<'_>]
         }
     };
     db.run(sql.join(";\n")).await?;
-    Target::new(db, Ledger::DRAFT, tables, first).await
+    Target::new(db, Ledger::DRAFT, &context.source.name, tables, first).await
 }
 
 /// Fills the draft with the versions that were open before the first replayed run.
@@ -119,7 +119,7 @@ pub(super) async fn commit(db: &mut Db, context: &Context, tables: &[Fitted<'_>]
         copied.await.map_err(|error| error.in_table(&layout.name()))?;
     }
     Ledger::commit_draft(db).await?;
-    watermark::write(db, &context.source.name).await?;
+    watermark::Succeeded::default().write_watermark(db, &context.source.name).await?;
     rejects::draft::commit(db, &context.source.name).await?;
     context.decisions.mirror(db, &context.source.name).await
 }

@@ -86,9 +86,10 @@ impl Loader {
 
     async fn load_on_top(&mut self, runs: &[KnownRun]) -> Result<Loaded> {
         let Some(first) = runs.first() else { return Ok(Loaded::default()) };
+        self.on_top = None;
         let source = self.context.source.clone();
         let tables = schema::inspect(&mut self.db, &source, false).await?;
-        let mut target = Target::new(&mut self.db, Ledger::LIVE, &tables, first.id).await?;
+        let mut target = Target::new(&mut self.db, Ledger::LIVE, &source.name, &tables, first.id).await?;
         let to_read = runs.iter().map(|run| (run.id, End::Stored { close: true })).collect();
         let mut staged = Runs::start(&self.context, to_read, target.have_rows(&mut self.db).await?);
         let mut reports = Vec::new();

@@ -111,6 +111,7 @@ impl Loader {
     /// Replays `runs[first..]`, which is not empty, on top of what the earlier ones left.
     pub(super) async fn rebuild(&mut self, runs: &[KnownRun], first: usize, purpose: Purpose) -> Result<Rebuilt> {
         let began = Instant::now();
+        self.on_top = None;
         let Self { db, context, .. } = self;
         let source = context.source.clone();
         let runs = &runs[first..];

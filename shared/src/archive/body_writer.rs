@@ -17,20 +17,20 @@ const RUSHED_LEVEL: i32 = 1;
 impl Archive {
     /// A writer that knows the bodies of the latest runs.
     pub async fn body_writer(&self) -> Result<BodyWriter, ArchiveError> {
-        self.body_writer_noting(None, |_, _| true).await
+        self.body_writer_noting(&self.runs().await?, |_, _| true).await
     }
 
-    /// The same, but for the run `except`. It shows each line of those runs to `note`, newest run first, and knows
-    /// the bodies of the lines for which that gives true.
+    /// The same, for the latest of `runs`. It shows each of their lines to `note`, newest run first, and knows the
+    /// bodies of the lines for which that gives true.
     pub async fn body_writer_noting(
         &self,
-        except: Option<RunId>,
+        runs: &[RunId],
         mut note: impl FnMut(LineAddress, &Fetch) -> bool,
     ) -> Result<BodyWriter, ArchiveError> {
         // Before any page is fetched, so that none is fetched only to be lost.
         self.store.check_writable().await?;
         let mut stored = HashMap::new();
-        self.recent_lines(except, |address, fetch| {
+        self.recent_lines(runs, |address, fetch| {
             if let (true, Some(response)) = (note(address, fetch), fetch.response()) {
                 stored.entry(response.hash).or_insert(Stored::Written(response.raw_key.stored_at));
             }

@@ -21,11 +21,11 @@ impl Archive {
     /// Shows each line to `see`, newest run first.
     pub(super) async fn recent_lines(
         &self,
-        except: Option<RunId>,
+        runs: &[RunId],
         mut see: impl FnMut(LineAddress, &Fetch),
     ) -> Result<(), ArchiveError> {
         let mut most_answered = 0;
-        for run in self.runs().await?.into_iter().rev().filter(|run| Some(*run) != except).take(MOST_RUNS) {
+        for &run in runs.iter().rev().take(MOST_RUNS) {
             match self.lines_of(run, &mut see).await {
                 Ok(Reach { failed: 0, .. }) => break,
                 // A site may always fail a few pages. Once an older run has no more to tell, neither will the rest.

@@ -209,6 +209,7 @@ impl Run<'_> {
             source: source.clone(),
             archive: archive.clone(),
             run: run.id,
+            archived_runs: loader.runs_archived_at(run),
             window: run.window.clone(),
             drops: Drops { past: loader.dropped_files().await?, credentials: self.project.settings.credentials },
             reader: reader.clone(),
