@@ -37,9 +37,10 @@ impl Console {
         !self.json && std::io::stdout().is_terminal() && std::io::stderr().is_terminal()
     }
 
-    /// A command for the user to type.
+    /// A command for the user to type. What a worker suggests is for the cluster too, where it can be.
     pub fn command(&self, arguments: &str) -> String {
-        format!("{} {arguments}", self.program)
+        let is_for_cluster = self.relay.is_some() && matches!(arguments.split(' ').next(), Some("run" | "reparse"));
+        format!("{} {arguments}{}", self.program, if is_for_cluster { " --cluster" } else { "" })
     }
 
     /// One line of a result. A closed pipe is an error here, so that a long listing ends.

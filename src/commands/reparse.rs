@@ -68,8 +68,7 @@ pub async fn with(
     if dry_run {
         if !refusal.stands() {
             let from = start.map_or(String::new(), |start| format!(" --start {start}"));
-            let cluster = if console.relay.is_some() { " --cluster" } else { "" };
-            lines.push(format!("Next: {}", console.command(&format!("reparse {name}{from}{cluster}"))));
+            lines.push(format!("Next: {}", console.command(&format!("reparse {name}{from}"))));
         } else {
             lines.push("That takes --accept. Without it, a reparse is refused and changes nothing.".to_owned());
         }

@@ -97,7 +97,7 @@ fn the_steps_beside_one_that_fails_are_fetched_again_after_it() {
     let (_workers, project) = (cluster.workers::<1>(), &cluster.project);
     let reached = "SELECT day, value FROM shop.items, creel.watermarks";
     days.fails_on_the_third.store(true, Ordering::Relaxed);
-    cluster.creel("run --cluster --end 2026-01-05", 1).complains("will be fetched again");
+    cluster.creel("run --cluster --end 2026-01-05", 1).complains("will be fetched again").prints("run shop --cluster`");
     assert_eq!(
         project.rows("SELECT status FROM creel.runs ORDER BY id"),
         ["succeeded", "succeeded", "failed", "failed"]
