@@ -31,7 +31,7 @@ const MIGRATIONS: [(&str, &str); 8] = [
 /// the server's keep an idle route open, and free the lock of a machine that has vanished.
 const LOAD_SETTINGS: &str = "SET statement_timeout = 0; SET idle_session_timeout = 0; SET jit = off;
     SET idle_in_transaction_session_timeout = 0; SET extra_float_digits = 2;
-    SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout';
+    SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) <> '0';
     SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6;
     SET work_mem = '64MB'; SET temp_buffers = '128MB'; SET random_page_cost = 1.1; SET client_min_messages = warning";
 

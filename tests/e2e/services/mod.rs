@@ -5,6 +5,7 @@ mod faults;
 pub mod minio;
 mod mysql;
 mod mysql_server;
+mod postgres_18;
 mod postgres_move;
 mod s3;
 mod s3_drops;

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use super::postgres_18::newer_programs;
 use crate::support::{Outcome, Project, Standalone, postgres_programs};
-
-const NEWER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/postgres18/bin");
 
 /// Two rows are loaded and summed, and a third is on the site.
 fn in_use() -> Standalone {
@@ -37,16 +36,11 @@ fn goes_on(project: &Standalone) {
     assert_eq!(project.value("select count(*) from shop.items_history"), "3");
 }
 
-fn newer_programs() -> &'static str {
-    assert!(Path::new(NEWER).exists(), "no Postgres 18; run `just test-services`");
-    NEWER
-}
-
 #[test]
 fn to_a_newer_postgres() {
     let mut project = in_use();
     follow(&project, "/usr/lib/postgresql/18/bin", newer_programs());
-    project.variables.push(("CREEL_POSTGRES_BIN", NEWER.into()));
+    project.variables.push(("CREEL_POSTGRES_BIN", newer_programs().into()));
     assert!(project.value("current_setting('server_version')").starts_with("18"));
     goes_on(&project);
 }
@@ -58,23 +52,4 @@ fn to_a_server() {
     project.variables.push(("CREEL_DATABASE_URL", server.database.clone().into()));
     goes_on(&project);
     assert_eq!(server.value("SELECT count(*) FROM shop.items"), "3");
-}
-
-#[test]
-fn a_virtual_column_which_triggers_see_as_null_is_derived_rightly() {
-    let mut project = Standalone::empty("shop");
-    project.variables.push(("CREEL_POSTGRES_BIN", newer_programs().into()));
-    let sql = |statements: &str| {
-        let url = project.creel("db url", 0).stdout;
-        Outcome::of(Command::new(format!("{NEWER}/psql")).args(["-X", url.trim(), "-c", statements]), 0);
-    };
-    fs::create_dir(project.folder.join("derived")).unwrap();
-    fs::write(project.folder.join("derived/sums.sql"), "SELECT twice, count(*) AS n FROM t GROUP BY twice").unwrap();
-    sql(
-        "CREATE TABLE t (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) VIRTUAL); INSERT INTO t VALUES (1)",
-    );
-    project.creel("refresh", 0);
-    sql("UPDATE t SET id = 4");
-    project.creel("refresh", 0);
-    assert_eq!(project.value("select string_agg(twice || 'x' || n, ' ') from derived.sums"), "8x1");
 }
