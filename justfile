@@ -38,7 +38,7 @@ fuzz SECONDS="60" *NAMES="html xml json csv sheet zip values source warc":
     test -x target/fuzz/bin/cargo-fuzz || cargo install --locked --debug --root target/fuzz cargo-fuzz
     for name in {{ NAMES }}; do mkdir -p target/fuzz/$name && CREEL_FUZZ=$name target/fuzz/bin/cargo-fuzz run --fuzz-dir .fuzz --sanitizer none --codegen-units 16 --features targets,libfuzzer-sys/link_libfuzzer parsers target/fuzz/$name .fuzz/seeds/$name -- -max_total_time={{ SECONDS }} -timeout=10 -artifact_prefix=target/fuzz/$name- || exit; done
 
-# creel beside its peers (`just bench --help`), or by name: derived, monitor, history, frontier, large, limits or cluster. This installs nginx and the peers
+# creel beside its peers (`just bench --help`), or by name: derived, monitor, history, backfill, frontier, large, limits or cluster. This installs nginx and the peers
 bench NAME="peers" *ARGS:
     (command -v nginx || test -x /usr/sbin/nginx) > /dev/null && test -x /usr/bin/time || bash .ci/apt-install nginx-light time
     python3 -m venv target/bench
